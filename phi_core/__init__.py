@@ -1,0 +1,1 @@
+"""Bayesian bulge-disc decomposition and shapelet morphology for galaxy surveys."""
