@@ -1,0 +1,1 @@
+"""Stamps, and the PSFs, masks and weights that go into them. Nothing here knows a survey."""
