@@ -1,0 +1,1 @@
+"""From fits to catalogue columns: names, physical units, flags and comparisons."""
