@@ -1,0 +1,229 @@
+"""The settings of a run. This schema is the single source of docs/config.md and config/config.yaml."""
+
+import difflib
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError
+
+from phi_core.errors import InputError
+from phi_core.pipeline import layout
+
+Band = Literal["u", "g", "r", "i", "z"]
+
+
+def _absolute(path: Path) -> Path:
+    return path.expanduser().resolve()
+
+
+def _folder_or_url(root: str) -> str:
+    return root if "://" in root else str(_absolute(Path(root)))
+
+
+# Jobs run inside the output folder, so paths are pinned to the folder where the run was started.
+UserPath = Annotated[Path, AfterValidator(_absolute)]
+FolderOrUrl = Annotated[str, AfterValidator(_folder_or_url)]
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, validate_default=True, coerce_numbers_to_str=True)
+
+
+class Simulate(Section):
+    """The mock survey, which is used when there are no targets."""
+
+    galaxies: int = Field(24, ge=1, description="Number of mock galaxies.")
+
+
+class Sample(Section):
+    """Reading the target table and finding each target's field."""
+
+
+class Fetch(Section):
+    """Downloads from the archive."""
+
+    cache: UserPath | None = Field(
+        None, description="Folder for downloads, which runs may share. By default `archive` in `out`."
+    )
+
+
+class Cutouts(Section):
+    """Each galaxy's stamp."""
+
+
+class Psf(Section):
+    """The PSF at each galaxy."""
+
+
+class Segmentation(Section):
+    """Masks of neighbours and bad pixels."""
+
+
+class Weights(Section):
+    """Variance maps."""
+
+
+class Fit(Section):
+    """The MCMC fits."""
+
+    models: tuple[str, ...] = Field(
+        ("sersic", "bulge_disc"), description="Models to fit. Must include `sersic` and `bulge_disc`."
+    )
+    priors: Literal["default", "paper"] | dict[str, Any] = Field(
+        "default",
+        description="`default`, `paper`, or a mapping such as `{preset: paper, bulge_n: 4, sersic_n: [0.5, 6]}`.",
+    )
+    sky: Literal["free"] | float = Field(
+        "free", description="`free`, or the residual sky to hold fixed, in the stamp's units."
+    )
+
+
+class Shapelets(Section):
+    """The shapelet decomposition."""
+
+
+class Pca(Section):
+    """Principal components of the shapelet coefficients."""
+
+
+class Classify(Section):
+    """The Gaussian mixture that defines the shapelet classes."""
+
+
+class DeltaBic(Section):
+    """The choice between one component and two."""
+
+
+class Catalogue(Section):
+    """The catalogue."""
+
+
+class Report(Section):
+    """The HTML report."""
+
+
+class Limits(Section):
+    """What one fit or decomposition may use. A galaxy that needs more gets a status instead."""
+
+    minutes: float = Field(20, gt=0, description="Wall time.")
+    memory_mb: int = Field(4000, gt=0, description="Resident memory of its worker.")
+
+
+class Cluster(Section):
+    """The Dask cluster of `fit` and `shapelets`. No setting here changes a result."""
+
+    kind: Literal["auto", "local", "slurm"] = Field(
+        "auto",
+        description="`local`: one worker a core, on this machine or inside one allocation. `slurm`: workers "
+        "are SLURM jobs. `auto`: `slurm` under Snakemake's SLURM executor, otherwise `local`.",
+    )
+    scheduler: str | None = Field(
+        None, description="Address of a running scheduler, which is then used in place of `kind`."
+    )
+    workers: int | None = Field(
+        None, ge=1, description="Most workers at once. By default `--cores` if local, and 100 on SLURM."
+    )
+    partition: str | None = Field(None, description="SLURM partition of every job.")
+    account: str | None = Field(None, description="SLURM account of every job.")
+    worker_minutes: int = Field(
+        120, ge=2, description="Walltime of a SLURM worker, which is replaced before it runs out."
+    )
+    driver_minutes: int = Field(
+        1440, ge=1, description="Walltime of the `fit` and `shapelets` jobs, which hold the scheduler."
+    )
+    interface: str | None = Field(
+        None, description="Network interface between nodes, such as `ib0`. By default the host name's."
+    )
+    tls: bool = Field(True, description="Encrypt and authenticate SLURM workers with temporary credentials.")
+    sbatch: tuple[str, ...] = Field(
+        (), description="More `sbatch` options for workers, such as `--qos=long`."
+    )
+
+
+class Config(Section):
+    """Relative paths start from the folder where the command is typed."""
+
+    targets: UserPath | None = Field(
+        None, description="Table of galaxies. Without one, a mock survey is generated and analysed."
+    )
+    sdss_root: FolderOrUrl = Field(
+        "https://data.sdss.org/sas/dr17", description="The SDSS archive, or a folder in its layout."
+    )
+    band: Band = Field("r", description="Band to fit.")
+    extra_bands: tuple[Band, ...] = Field(
+        (), description="Bands in which to measure fluxes with the fitted shapes."
+    )
+    out: UserPath = Field(Path("out"), description="Output folder.")
+    seed: int = Field(0, ge=0, description="Seed of the run. A galaxy's own seed comes from this and its id.")
+    batches: int = Field(
+        16, ge=1, le=4096, description="Number of jobs into which each stamp rule divides the fields."
+    )
+
+    simulate: Simulate = Field(default_factory=Simulate)
+    sample: Sample = Field(default_factory=Sample)
+    fetch: Fetch = Field(default_factory=Fetch)
+    cutouts: Cutouts = Field(default_factory=Cutouts)
+    psf: Psf = Field(default_factory=Psf)
+    segmentation: Segmentation = Field(default_factory=Segmentation)
+    weights: Weights = Field(default_factory=Weights)
+    fit: Fit = Field(default_factory=Fit)
+    shapelets: Shapelets = Field(default_factory=Shapelets)
+    pca: Pca = Field(default_factory=Pca)
+    classify: Classify = Field(default_factory=Classify)
+    delta_bic: DeltaBic = Field(default_factory=DeltaBic)
+    catalogue: Catalogue = Field(default_factory=Catalogue)
+    report: Report = Field(default_factory=Report)
+    limits: Limits = Field(default_factory=Limits)
+    cluster: Cluster = Field(default_factory=Cluster)
+
+    @property
+    def bands(self) -> list[str]:
+        """The fitted band, then the others."""
+        return list(dict.fromkeys([self.band, *self.extra_bands]))
+
+    @property
+    def target_table(self) -> Path:
+        return self.targets or self.out / layout.MOCK_TARGETS
+
+    @property
+    def archive_root(self) -> str:
+        return self.sdss_root if self.targets else str(self.out / layout.MOCK_ARCHIVE)
+
+    @property
+    def cache_folder(self) -> Path:
+        return self.fetch.cache or self.out / layout.DOWNLOADS
+
+
+def load_config(settings: Mapping[str, Any]) -> Config:
+    """Validate settings, or raise an InputError that names the first wrong key."""
+    given = {
+        key: value for key, value in settings.items() if value is not None
+    }  # "psf:" with nothing under it
+    try:
+        return Config.model_validate(given)
+    except ValidationError as error:
+        raise InputError(_describe(error.errors()[0])) from None
+
+
+def _describe(error: Mapping[str, Any]) -> str:
+    key = ".".join(str(part) for part in error["loc"] if "[" not in str(part))  # less a union's branch
+    if error["type"] == "extra_forbidden":
+        similar = difflib.get_close_matches(key, _known_keys(), n=1)
+        return f"unknown config key '{key}'" + (f"; did you mean '{similar[0]}'?" if similar else "")
+    message = error["msg"].removeprefix("Value error, ")
+    return f"config key '{key}' is {error['input']!r}: {message[0].lower()}{message[1:]}"
+
+
+def _known_keys() -> list[str]:
+    defaults = Config().model_dump()
+    sections = {name: keys for name, keys in defaults.items() if isinstance(keys, dict)}
+    return [*defaults, *(f"{name}.{key}" for name, keys in sections.items() for key in keys)]
+
+
+def read_run_config(out: Path) -> Config:
+    """The settings of the latest run in `out`, wherever that folder has been moved since."""
+    if not (out / layout.CONFIG).is_file():
+        raise InputError(f"{out} is not the output folder of a run: it has no {layout.CONFIG}")
+    config = Config.model_validate_json((out / layout.CONFIG).read_bytes())
+    return config.model_copy(update={"out": out.resolve()})

@@ -1,0 +1,78 @@
+"""Progress of a stage: a bar on a terminal, plain lines in a log, and a file for `phi status`."""
+
+import json
+import os
+import sys
+import time
+from collections import Counter
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from tqdm import tqdm
+
+from phi_core.pipeline import layout
+from phi_core.pipeline.atomic import write_text
+from phi_core.pipeline.store import OK, Record
+
+_FILE_SECONDS = 2.0
+_LINE_SECONDS = 30.0
+
+
+class Progress:
+    """Counts the items of a job as they finish. `known` are those that needed no work."""
+
+    def __init__(self, out: Path, part: Path, known: list[Record], waiting: int, show_bar: bool) -> None:
+        self._name = str(part)
+        self._path = out / layout.PROGRESS / f"{part}.json"
+        self._statuses = Counter(record.status for record in known)
+        self._failures = {record.status: record.reason for record in known if record.status != OK}
+        self._known, self._waiting, self._done = len(known), waiting, 0
+        self._started = self._printed = time.monotonic()
+        self._saved = -_FILE_SECONDS
+        self._bar = tqdm(
+            total=waiting, desc=self._name, smoothing=0.02, disable=None if show_bar and waiting else True
+        )
+        print(f"{self._name}: {waiting} to compute, {len(known)} already known", flush=True)
+        self._save()
+
+    def add(self, record: Record) -> None:
+        self._done += 1
+        self._statuses[record.status] += 1
+        if record.status != OK:
+            self._failures[record.status] = record.reason
+        self._bar.update()
+        now = time.monotonic()
+        if now - self._saved > _FILE_SECONDS:
+            self._save()
+        if now - self._printed > _LINE_SECONDS:
+            self._printed = now
+            line = describe(self._name, self._state())
+            print(line, flush=True)
+            if self._bar.disable and not os.path.sameopenfile(1, 2):
+                print(line, file=sys.stderr, flush=True)
+
+    def close(self) -> None:
+        self._bar.close()
+        self._path.unlink(missing_ok=True)
+        print(f"{self._name}: computed {self._done} in {time.monotonic() - self._started:.1f} s", flush=True)
+
+    def _state(self) -> dict[str, Any]:
+        seconds_each = (time.monotonic() - self._started) / self._done if self._done else None
+        return {
+            "done": self._known + self._done,
+            "total": self._known + self._waiting,
+            "seconds_left": seconds_each and seconds_each * (self._waiting - self._done),
+            "failures": {status: [self._statuses[status], why] for status, why in self._failures.items()},
+        }
+
+    def _save(self) -> None:
+        self._saved = time.monotonic()
+        with suppress(OSError):  # on a full disk, let the write of a result be the one to fail
+            write_text(self._path, json.dumps(self._state()))
+
+
+def describe(name: str, state: dict[str, Any]) -> str:
+    left = state["seconds_left"]
+    estimate = f", {tqdm.format_interval(left)} left" if left else ""
+    return f"{name}: {state['done']} of {state['total']}{estimate}"

@@ -1,0 +1,1 @@
+"""The bodies of the Snakemake rules: one module a rule, each with `run(job)`."""
