@@ -1,0 +1,1 @@
+"""Light profiles, the models made of them, PSFs and the renderer."""
