@@ -1,0 +1,1 @@
+"""Shapelet decomposition of one galaxy (Kelly & McKay 2004)."""

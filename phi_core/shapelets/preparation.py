@@ -1,0 +1,98 @@
+"""From a stamp to the galaxy's own light and its adaptive moments."""
+
+from dataclasses import dataclass
+from math import pi, sqrt
+
+import numpy as np
+
+from phi_core.arrays import Array
+from phi_core.errors import InputError
+from phi_core.shapelets.filling import fill_masked
+from phi_core.shapelets.moments import Moments, adaptive_moments, weighted_sums
+from phi_core.shapelets.resolution import FWHM_PER_SIGMA, PIXEL_VARIANCE, Resolution
+from phi_core.shapelets.sky import leftover_sky
+
+_DETECTION = 5.0  # signal-to-noise ratio
+_FILL_ROUNDS = 20
+_FILL_TOLERANCE = 2e-3
+
+
+@dataclass(frozen=True, eq=False)
+class Galaxy:
+    """A stamp with no sky and no holes.
+
+    Attributes:
+        light: the pixels, extended where the stamp ends sooner on one side of the galaxy than the other.
+        filled: true where they are estimates.
+        stamp: the rows and columns of `light` that the stamp covered.
+        moments: in the pixels of `light`.
+        sky: the level that was subtracted.
+    """
+
+    light: Array
+    filled: Array
+    stamp: tuple[slice, slice]
+    moments: Moments
+    sky: float
+
+    @property
+    def origin(self) -> Array:
+        """(x, y) in `light` of the stamp's first pixel."""
+        return np.array([self.stamp[1].start, self.stamp[0].start])
+
+
+def prepare(
+    image: Array,
+    mask: Array,
+    centre: tuple[float, float],
+    sky: float | None,
+    resolution: Resolution,
+    blur: float,
+) -> Galaxy:
+    """Find the galaxy at `centre`, measuring its moments after a further smoothing of variance `blur`."""
+    width = FWHM_PER_SIGMA * sqrt(resolution.common)
+    if width > min(image.shape):
+        raise InputError(f"the common resolution spans {width:.0f} pixels, more than the stamp: enlarge it")
+    level, noise = leftover_sky(image, mask)
+    sky = level if sky is None else sky
+    light = np.subtract(image, sky, dtype=float, order="C")
+    light[mask] = 0
+    start = _detect(light, Moments(*centre, resolution.common, 0.0, resolution.common), noise)
+    moments = adaptive_moments(light, start, blur, _FILL_TOLERANCE)
+    light, mask, stamp = _extend(light, mask, moments)
+    moments = moments._replace(x=moments.x + stamp[1].start, y=moments.y + stamp[0].start)
+    for _ in range(_FILL_ROUNDS if mask.any() else 0):
+        fill_masked(light, mask, moments.widened(-blur), resolution.seeing + PIXEL_VARIANCE)
+        previous, moments = moments, adaptive_moments(light, moments, blur, _FILL_TOLERANCE)
+        if moments.change_from(previous) < 2 * _FILL_TOLERANCE:
+            break
+    return Galaxy(light, mask, stamp, adaptive_moments(light, moments, blur), sky)
+
+
+def _detect(light: Array, weight: Moments, noise: float) -> Moments:
+    """The narrowest round weight that holds significant light, so that the moments do not chase noise."""
+    while weight.xx < max(light.shape) ** 2:
+        if weighted_sums(light, *weight.widened(PIXEL_VARIANCE))[0] > _DETECTION * noise * sqrt(
+            pi * weight.xx
+        ):
+            return weight
+        weight = weight.widened(weight.xx)
+    raise InputError("there is no significant positive flux around the galaxy's position")
+
+
+def _extend(light: Array, mask: Array, moments: Moments) -> tuple[Array, Array, tuple[slice, slice]]:
+    """Add masked pixels to a side that cuts the galaxy short, for filling from the opposite side."""
+    reach = 6 * sqrt(moments.variances[0])
+    margins = []
+    for position, side in zip((moments.y, moments.x), light.shape, strict=True):
+        if not -0.5 <= position <= side - 0.5:
+            raise InputError("the centroid ran away, off the stamp")
+        near, far = sorted((position, side - 1 - position))
+        shortfall = min(far, reach) - near
+        margin = int(shortfall) if shortfall > 0.2 * near else 0
+        margins.append((margin, 0) if position == near else (0, margin))
+    (top, _), (left, _) = margins
+    stamp = np.s_[top : top + light.shape[0], left : left + light.shape[1]]
+    if margins == [(0, 0), (0, 0)]:
+        return light, mask, stamp
+    return np.pad(light, margins), np.pad(mask, margins, constant_values=True), stamp
