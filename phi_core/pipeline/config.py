@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
+import yaml
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError
 
 from phi_core.errors import InputError
@@ -72,7 +73,7 @@ class Fit(Section):
     )
     priors: Literal["default", "paper"] | dict[str, Any] = Field(
         "default",
-        description="`default`, `paper`, or a mapping such as `{preset: paper, bulge_n: 4, sersic_n: [0.5, 6]}`.",
+        description="`default`, `paper`, or such as `{preset: paper, bulge_n: 4, sersic_n: [0.5, 6]}`.",
     )
     sky: Literal["free"] | float = Field(
         "free", description="`free`, or the residual sky to hold fixed, in the stamp's units."
@@ -219,6 +220,18 @@ def _known_keys() -> list[str]:
     defaults = Config().model_dump()
     sections = {name: keys for name, keys in defaults.items() if isinstance(keys, dict)}
     return [*defaults, *(f"{name}.{key}" for name, keys in sections.items() for key in keys)]
+
+
+def read_config_file(path: Path) -> dict[str, Any]:
+    try:
+        settings = yaml.safe_load(path.read_bytes())
+    except FileNotFoundError:
+        raise InputError(f"the config file {path} does not exist") from None
+    except yaml.YAMLError as error:
+        raise InputError(f"{path} is not valid YAML: {' '.join(str(error).split())}") from None
+    if not isinstance(settings, dict):
+        raise InputError(f"{path} holds no settings, such as `band: r`")
+    return settings
 
 
 def read_run_config(out: Path) -> Config:

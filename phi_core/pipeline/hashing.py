@@ -15,6 +15,7 @@ _PLUMBING = (
     "phi_core.pipeline.atomic",
     "phi_core.pipeline.cluster",
     "phi_core.pipeline.config",
+    "phi_core.pipeline.hashing",
     "phi_core.pipeline.items",
     "phi_core.pipeline.job",
     "phi_core.pipeline.layout",
@@ -37,6 +38,7 @@ def file_digest(path: Path) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
+@cache
 def code_hash(rule: str) -> str:
     """A digest of the code that a rule uses, blind to comments, docstrings and layout."""
     modules = rule_modules(rule)

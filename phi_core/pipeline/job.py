@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, TextIO
 
 from phi_core import __version__
 from phi_core.pipeline import layout
@@ -21,6 +21,7 @@ class Job:
     batch: a stamp rule's share of the targets; None means all of them.
     threads: the cores that Snakemake has set aside.
     inputs: the job's declared input files, whose hashes its outputs record.
+    console: where the user sees progress; `print` goes to the log.
     """
 
     rule: str
@@ -29,6 +30,7 @@ class Job:
     batch: int | None = None
     threads: int = 1
     inputs: Sequence[Path] = ()
+    console: TextIO | None = None
 
     def __post_init__(self) -> None:
         self.band = self.band or self.config.band
@@ -71,4 +73,5 @@ class Job:
 
     @cached_property
     def _input_hashes(self) -> dict[str, str]:
-        return {str(path): file_digest(self.out / path) for path in self.inputs}
+        table = [self.config.target_table] if self.config.target_table.is_file() else []
+        return {str(path): file_digest(self.out / path) for path in (*table, *self.inputs)}

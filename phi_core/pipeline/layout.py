@@ -12,6 +12,7 @@ SAMPLE = Path("sample.parquet")
 DOWNLOADS = Path("archive")
 MANIFESTS = Path("manifests")
 STORE = Path("store")
+CHAINS = STORE / "chains"
 POPULATION = Path("population")
 CATALOGUE_FITS = Path("catalogue.fits")
 CATALOGUE_PARQUET = Path("catalogue.parquet")
@@ -22,6 +23,7 @@ _STATE = Path(".phi")
 EPOCHS = _STATE / "epochs"
 LOCKS = _STATE / "locks"
 PROGRESS = _STATE / "progress"
+RECEIPTS = _STATE / "receipts"
 VERDICTS = _STATE / "verdicts"
 CREDENTIALS = _STATE / "tls"
 

@@ -1,13 +1,11 @@
 """Progress of a stage: a bar on a terminal, plain lines in a log, and a file for `phi status`."""
 
 import json
-import os
-import sys
 import time
 from collections import Counter
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, TextIO
 
 from tqdm import tqdm
 
@@ -22,7 +20,9 @@ _LINE_SECONDS = 30.0
 class Progress:
     """Counts the items of a job as they finish. `known` are those that needed no work."""
 
-    def __init__(self, out: Path, part: Path, known: list[Record], waiting: int, show_bar: bool) -> None:
+    def __init__(
+        self, out: Path, part: Path, known: list[Record], waiting: int, console: TextIO | None
+    ) -> None:
         self._name = str(part)
         self._path = out / layout.PROGRESS / f"{part}.json"
         self._statuses = Counter(record.status for record in known)
@@ -30,9 +30,11 @@ class Progress:
         self._known, self._waiting, self._done = len(known), waiting, 0
         self._started = self._printed = time.monotonic()
         self._saved = -_FILE_SECONDS
+        on_terminal = console is not None and console.isatty()
         self._bar = tqdm(
-            total=waiting, desc=self._name, smoothing=0.02, disable=None if show_bar and waiting else True
+            total=waiting, desc=self._name, smoothing=0, file=console, disable=not (on_terminal and waiting)
         )
+        self._plain_console = None if on_terminal else console
         print(f"{self._name}: {waiting} to compute, {len(known)} already known", flush=True)
         self._save()
 
@@ -49,8 +51,8 @@ class Progress:
             self._printed = now
             line = describe(self._name, self._state())
             print(line, flush=True)
-            if self._bar.disable and not os.path.sameopenfile(1, 2):
-                print(line, file=sys.stderr, flush=True)
+            if self._plain_console:
+                print(line, file=self._plain_console, flush=True)
 
     def close(self) -> None:
         self._bar.close()

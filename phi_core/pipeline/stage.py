@@ -98,7 +98,8 @@ def run_stage(
             records[key] if key else Record(*item.outcome) for key, item in pairs if not key or key in records
         ]
 
-    with closing(Progress(job.out, job.part, known(), len(waiting), job.batch is None)) as progress:
+    console = job.console if job.batch is None else None  # batches run side by side
+    with closing(Progress(job.out, job.part, known(), len(waiting), console)) as progress:
         if waiting:
             results = over(job, Task(compute, job.out, job.rule), waiting)
             with closing(_Packer(job, folder, records)) as packer, closing(results):

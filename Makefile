@@ -1,0 +1,46 @@
+PYTHON ?= python3
+CORES ?= all
+VENV ?= .venv
+BIN := $(VENV)/bin
+INSTALLED := $(VENV)/installed
+
+.PHONY: demo install test test-slurm test-install lint bench docs pins
+
+demo: $(INSTALLED) ## analyse a mock survey, offline
+	$(BIN)/phi run --configfile config/demo.yaml --cores $(CORES)
+
+install: $(INSTALLED)
+
+# uv installs several times faster than pip.
+$(INSTALLED): pyproject.toml requirements.txt
+	test -x $(BIN)/python || $(PYTHON) -m venv $(VENV)
+	test -x $(BIN)/uv || $(BIN)/python -m pip install --quiet --disable-pip-version-check uv
+	$(BIN)/uv pip install --quiet --python $(BIN)/python --constraint requirements.txt --editable ".[test]"
+	touch $@
+
+test: $(INSTALLED)
+	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadscope
+
+test-slurm: $(INSTALLED) ## needs root, and Debian's slurm-wlm, munge and iproute2
+	tests/slurm/with-slurm $(BIN)/pytest -m slurm tests/slurm
+
+test-install: $(INSTALLED) ## builds a wheel and installs it; needs a package index
+	$(BIN)/pytest -m install tests/test_install.py
+
+lint: $(INSTALLED)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+bench: $(INSTALLED) ## the workflow at scale; about an hour on 2 cores
+	$(BIN)/python -m benchmarks.dry_run
+	$(BIN)/python -m benchmarks.throughput
+	$(BIN)/python -m benchmarks.survey
+
+docs: $(INSTALLED) ## regenerate the references
+	$(BIN)/python -m phi_core.pipeline.config_docs
+
+pins: $(INSTALLED) ## renew the pinned versions
+	$(BIN)/uv pip compile --quiet --upgrade --universal --python-version 3.11 --extra test --no-annotate \
+		--custom-compile-command "make pins" pyproject.toml --output-file requirements.txt

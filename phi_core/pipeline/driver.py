@@ -1,0 +1,108 @@
+"""What happens around Snakemake's own run, whether `snakemake` or `phi run` started it."""
+
+import secrets
+import sys
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from snakemake.utils import update_config
+
+from phi_core.errors import InputError
+from phi_core.pipeline import layout
+from phi_core.pipeline.atomic import write_text
+from phi_core.pipeline.config import read_config_file
+from phi_core.pipeline.locks import run_lock
+from phi_core.pipeline.plan import Plan, make_plan, shared_plan
+from phi_core.pipeline.staleness import stale_outputs
+from phi_core.pipeline.status import summarise
+
+if TYPE_CHECKING:
+    from snakemake.workflow import Workflow
+
+_USUAL_CONFIG = Path("config/config.yaml")  # of a clone, or of a folder from `phi init`
+
+
+@contextmanager
+def _one_line_errors() -> Iterator[None]:
+    try:
+        yield
+    except (InputError, OSError) as error:
+        sys.exit(f"error: {error}")
+
+
+def attach(workflow: "Workflow", settings: Mapping[str, Any]) -> Plan:
+    """Plan the run, and wrap Snakemake's execution of it.
+
+    Snakemake's `onstart` comes after the DAG is built, and `onsuccess` is skipped when there is nothing to
+    do, so neither can serve.
+    """
+    if not workflow.is_main_process:
+        return shared_plan()
+    with _one_line_errors():
+        if workflow.overwrite_workdir is not None:
+            raise InputError("the working directory is always the output folder: set `out`, not --directory")
+        if not workflow.configfiles and _USUAL_CONFIG.exists():
+            usual = read_config_file(_USUAL_CONFIG)
+            update_config(usual, settings)
+            settings = usual
+        plan = make_plan(settings)
+        plan.config.out.mkdir(parents=True, exist_ok=True)
+    workflow.execute = partial(_execute, workflow, plan, workflow.execute)  # type: ignore[method-assign]
+    return plan
+
+
+def cluster_kind(workflow: "Workflow", plan: Plan) -> str:
+    """Where Dask's workers run; `auto` follows Snakemake's executor."""
+    kind = plan.config.cluster.kind
+    return kind if kind != "auto" else "local" if workflow.local_exec else "slurm"
+
+
+def _execute(workflow: Any, plan: Plan, execute: Callable[..., None], **arguments: Any) -> None:
+    workflow._executor_plugin = arguments["executor_plugin"]
+    workflow.execution_settings.lock = False  # ours replaces it, and does not outlive a killed run
+    workflow.dag_settings.force_incomplete = True
+    if workflow.dryrun:
+        _force_stale(workflow, plan)
+        execute(**arguments)
+        return
+    out = plan.config.out
+    with _one_line_errors(), run_lock(out):
+        _record_config(workflow, plan)
+        _renew_epochs(workflow)
+        _force_stale(workflow, plan)
+        plan.share()
+        try:
+            execute(**arguments)
+        finally:
+            summary = summarise(out, finished=True)
+            print("\n".join(summary.lines), file=sys.stderr)
+    if summary.all_failed:
+        sys.exit("error: every galaxy failed")
+
+
+def _record_config(workflow: "Workflow", plan: Plan) -> None:
+    """Jobs read this copy, so that editing the config file cannot disturb a run."""
+    cluster = plan.config.cluster.model_copy(update={"kind": cluster_kind(workflow, plan)})
+    text = plan.config.model_copy(update={"cluster": cluster}).model_dump_json(indent=2)
+    if not layout.CONFIG.exists() or layout.CONFIG.read_text(encoding="utf-8") != text:
+        write_text(layout.CONFIG, text)
+
+
+def _renew_epochs(workflow: Any) -> None:
+    """Make forced rules recompute, where they would otherwise find their results in the store."""
+    asked = workflow.dag_settings
+    forced = {*asked.forcerun, *(asked.targets if asked.forcetargets else ())}
+    for rule in workflow.rules:
+        makes_forced_file = any(rule.is_producer(str(name)) for name in forced)
+        if asked.forceall or rule.name in forced or makes_forced_file:
+            write_text(layout.EPOCHS / rule.name, secrets.token_hex(8))
+
+
+def _force_stale(workflow: Any, plan: Plan) -> None:
+    stale = stale_outputs(plan.config.out, plan.all_manifests())
+    for path, reason in stale.items():
+        print(f"{path} must be made again: {reason}", file=sys.stderr)
+    workflow.dag_settings.forcerun = {*workflow.dag_settings.forcerun, *map(str, stale)}

@@ -1,0 +1,86 @@
+"""Rule `fit`: every model for every galaxy, over Dask, with the chains in one zipped Zarr a fit."""
+
+import json
+import zipfile
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from phi_core.pipeline import layout
+from phi_core.pipeline.atomic import atomic
+from phi_core.pipeline.cluster import dask_map
+from phi_core.pipeline.config import Fit
+from phi_core.pipeline.items import Item
+from phi_core.pipeline.job import Job
+from phi_core.pipeline.registry import STAMP_RULES
+from phi_core.pipeline.stage import run_stage
+from phi_core.pipeline.store import Product
+
+
+def run(job: Job) -> None:
+    run_stage(job, fit_items(job), fitter(job), over=dask_map)
+
+
+def fit_items(job: Job) -> list[Item]:
+    labels = [{"model": model} for model in job.config.fit.models]
+    return [replace(galaxy, labels=label) for galaxy in job.items(needs=STAMP_RULES) for label in labels]
+
+
+def fitter(job: Job) -> "Fitter":
+    provenance = job.provenance()
+    # Other settings cannot affect a fit, and would be repeated in every file.
+    provenance["config"] = job.config.model_dump(mode="json", include={"band", "seed", "fit"})
+    del provenance["inputs"]
+    return Fitter(job.out, job.recipe, job.config.fit, job.config.seed, provenance)
+
+
+@dataclass(frozen=True)
+class Fitter:
+    """Fits one model to one galaxy, on a worker.
+
+    The zip's comment holds the fit's summary row and provenance. A fit therefore counts as finished from the
+    moment that its file exists, even if the run is killed before the row reaches a pack.
+    """
+
+    out: Path
+    recipe: str
+    settings: Fit
+    seed: int
+    provenance: dict[str, Any]
+
+    def __call__(self, item: Item) -> Product:
+        key = item.key(self.recipe)
+        chains = layout.CHAINS / key[:2] / f"{key}.zip"
+        row = _stored_row(self.out / chains) or self._fit(item, self.out / chains)
+        return row | {"chains": str(chains), "files": [chains]}
+
+    def _fit(self, item: Item, path: Path) -> Product:
+        # Imported here so that only workers load the compiled kernels.
+        from phi_core.api import fit_stamp
+        from phi_core.catalogue.row import fit_row
+        from phi_core.pipeline.stamps import load_centre, load_stamp
+
+        result = fit_stamp(
+            load_stamp(item),
+            item.labels["model"],
+            priors=self.settings.priors,
+            sky=self.settings.sky,
+            seed=item.seed(self.seed),
+            centre=load_centre(item),
+        )
+        row = fit_row(result)
+        inputs = {rule: source.digest for rule, source in item.sources.items()}
+        record = {"id": item.id, "row": row, "provenance": self.provenance | {"inputs": inputs}}
+        with atomic(path) as temporary:
+            result.save(temporary, include_stamp=False)
+            with zipfile.ZipFile(temporary, "a") as archive:
+                archive.comment = json.dumps(record).encode()
+        return row
+
+
+def _stored_row(path: Path) -> Product | None:
+    try:
+        with zipfile.ZipFile(path) as archive:
+            return json.loads(archive.comment)["row"]
+    except (FileNotFoundError, zipfile.BadZipFile, json.JSONDecodeError):  # absent or truncated
+        return None

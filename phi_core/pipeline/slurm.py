@@ -1,0 +1,126 @@
+"""Dask workers that are SLURM jobs."""
+
+import math
+import os
+import shlex
+import shutil
+import subprocess
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from dask_jobqueue import SLURMCluster
+from distributed import Security
+
+from phi_core.errors import InputError
+from phi_core.pipeline import layout
+from phi_core.pipeline.environment import WORKER_ENVIRONMENT
+from phi_core.pipeline.job import Job
+
+LOOPBACK_ONLY = "127.0.0.1:0"
+
+_DEFAULT_WORKERS = 100
+_ITEMS_PER_WORKER = 20  # fewer would not repay a worker's start
+_FIRST_CHECK_SECONDS, _LONGEST_CHECK_SECONDS = 2.0, 30.0
+_BARREN_ROUNDS = 3
+
+
+@contextmanager
+def slurm_workers(job: Job) -> Iterator["Workers"]:
+    """Start a scheduler here. Paths are relative to `out`, since dask-jobqueue does not quote them."""
+    if not shutil.which("sbatch"):
+        raise InputError("cluster.kind is slurm, but there is no sbatch here; use kind: local")
+    settings = job.config.cluster
+    logs = layout.LOGS / f"{job.rule}-workers"
+    walltime = 60 * settings.worker_minutes
+    with _credentials(job) as security:
+        cluster = SLURMCluster(
+            job_name=f"phi-{job.rule}",
+            cores=1,
+            processes=1,
+            memory=f"{math.ceil(1.1 * job.config.limits.memory_mb) + 200}MB",  # the watchdog acts first
+            walltime=str(settings.worker_minutes),
+            queue=settings.partition or os.environ.get("SLURM_JOB_PARTITION"),
+            account=settings.account or os.environ.get("SLURM_JOB_ACCOUNT"),
+            job_extra_directives=list(settings.sbatch),
+            job_script_prologue=[f"export {name}={value}" for name, value in WORKER_ENVIRONMENT.items()],
+            python=f"{shlex.quote(sys.executable)} -P",
+            worker_extra_args=[
+                *("--lifetime", f"{0.85 * walltime:.0f}s", "--lifetime-stagger", f"{0.05 * walltime:.0f}s"),
+                *("--memory-limit", "0", "--no-dashboard", "--dashboard-address", LOOPBACK_ONLY),
+            ],
+            log_directory=str(logs),
+            interface=settings.interface,
+            security=security,
+            scheduler_options={"dashboard_address": LOOPBACK_ONLY},
+        )
+        with cluster:
+            yield Workers(cluster, settings.workers or _DEFAULT_WORKERS, job.out / logs)
+
+
+@contextmanager
+def _credentials(job: Job) -> Iterator[Security | None]:
+    """A new key and certificate, which only their owner can read, for as long as the cluster lasts."""
+    if not job.config.cluster.tls:
+        yield None
+        return
+    temporary = Security.temporary()
+    layout.CREDENTIALS.mkdir(mode=0o700, parents=True, exist_ok=True)
+    path = layout.CREDENTIALS / f"{job.rule}.pem"
+    path.touch(mode=0o600)
+    path.write_text(temporary.tls_worker_key + temporary.tls_worker_cert)
+    files = {
+        f"tls_{role}_{part}": str(path)
+        for role in ("client", "scheduler", "worker")
+        for part in ("key", "cert")
+    }
+    try:
+        yield Security(require_encryption=True, tls_ca_file=str(path), **files)
+    finally:
+        path.unlink()
+
+
+class Workers:
+    """Keeps as many worker jobs in the queue as the remaining work deserves.
+
+    Dask's own adaptive scaling never notices a job that ends before it connects, and so can wait for ever.
+    """
+
+    def __init__(self, cluster: SLURMCluster, most: int, logs: Path) -> None:
+        self.cluster, self._most, self._logs = cluster, most, logs
+        self._next_check, self._pause = 0.0, _FIRST_CHECK_SECONDS
+        self._connected: set[str] = set()
+        self._barren = 0
+
+    def tend(self, items_left: int) -> None:
+        self._connected.update(worker.name for worker in list(self.cluster.scheduler.workers.values()))
+        if time.monotonic() < self._next_check:
+            return
+        self._next_check = time.monotonic() + self._pause
+        self._pause = min(1.2 * self._pause, _LONGEST_CHECK_SECONDS)
+        wanted = min(self._most, math.ceil(items_left / _ITEMS_PER_WORKER))
+        for name in self._ended():
+            self.cluster.worker_spec.pop(name, None)
+            self._barren = 0 if name in self._connected else self._barren + 1
+        if self._barren >= _BARREN_ROUNDS * wanted and not self.cluster.scheduler.workers:
+            raise InputError(f"SLURM workers end without reaching the scheduler; see {self._logs}")
+        self.cluster.scale(max(wanted, len(self.cluster.worker_spec)))
+        try:
+            self.cluster.sync(self._submitted)
+        except RuntimeError as error:
+            refusal = str(error).partition("stderr:")[2]
+            if not self.cluster.workers:  # otherwise it is a limit on queued jobs: go on with those we have
+                raise InputError(f"SLURM refused a worker: {' '.join(refusal.split())}") from None
+
+    async def _submitted(self) -> None:
+        await self.cluster._correct_state_internal()
+
+    def _ended(self) -> list[str]:
+        jobs = {name: worker.job_id for name, worker in dict(self.cluster.workers).items() if worker.job_id}
+        command = ["squeue", "--noheader", "--all", "--format=%i", f"--user={os.getuid()}"]
+        queue = subprocess.run(command, capture_output=True, text=True, check=False)
+        if queue.returncode:  # the controller is busy; ask again later
+            return []
+        return [name for name, number in jobs.items() if number not in queue.stdout.split()]

@@ -1,0 +1,77 @@
+# One job for each band and batch of fields. On a cluster, a batch's four jobs share one submission.
+
+
+rule cutouts:
+    """A calibrated stamp of each galaxy."""
+    input:
+        layout.SAMPLE,
+        rules.fetch.output,
+    output:
+        layout.manifest("cutouts", "{band}", "{batch}"),
+    log:
+        layout.LOGS / "cutouts/{band}-{batch}.log",
+    params:
+        **PLAN.params("cutouts"),
+    group:
+        "stamps"
+    resources:
+        **one_batch(seconds_each=5),
+    shell:
+        RUN_BATCH
+
+
+rule psf:
+    """The PSF at each galaxy."""
+    input:
+        rules.cutouts.output,
+    output:
+        layout.manifest("psf", "{band}", "{batch}"),
+    log:
+        layout.LOGS / "psf/{band}-{batch}.log",
+    params:
+        **PLAN.params("psf"),
+    group:
+        "stamps"
+    resources:
+        **one_batch(seconds_each=1),
+    shell:
+        RUN_BATCH
+
+
+rule segmentation:
+    """A mask of neighbours and bad pixels."""
+    input:
+        rules.cutouts.output,
+        rules.psf.output,
+    output:
+        layout.manifest("segmentation", "{band}", "{batch}"),
+    log:
+        layout.LOGS / "segmentation/{band}-{batch}.log",
+    params:
+        **PLAN.params("segmentation"),
+    group:
+        "stamps"
+    resources:
+        **one_batch(seconds_each=1),
+    shell:
+        RUN_BATCH
+
+
+rule weights:
+    """The variance of each pixel."""
+    input:
+        rules.cutouts.output,
+        rules.psf.output,
+        rules.segmentation.output,
+    output:
+        layout.manifest("weights", "{band}", "{batch}"),
+    log:
+        layout.LOGS / "weights/{band}-{batch}.log",
+    params:
+        **PLAN.params("weights"),
+    group:
+        "stamps"
+    resources:
+        **one_batch(seconds_each=1),
+    shell:
+        RUN_BATCH
