@@ -1,0 +1,1 @@
+"""What a sample shows: principal components, mixture classes and model preference."""
