@@ -1,6 +1,8 @@
 """Fans a stage's items out over Dask: on this machine, on SLURM workers, or on a running scheduler."""
 
+import math
 import secrets
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from functools import partial
@@ -24,6 +26,7 @@ Tend = Callable[[int], None]  # keeps a cluster in step with the number of items
 
 _TASKS_PER_WORKER = 4  # in flight: enough to hide latency, few enough to keep the scheduler small
 _DASK_SETTINGS = {
+    "distributed.deploy.lost-worker-timeout": "1 day",  # or a slow restart costs a worker its SLURM job
     "distributed.scheduler.allowed-failures": 1,
     "distributed.admin.system-monitor.gil.enabled": False,
 }
@@ -60,6 +63,7 @@ class _Feeder:
         self._client, self._tend, self._work, self._name = client, tend, work, name
         self._finished: SimpleQueue[Future] = SimpleQueue()
         self._flying: dict[Future, str] = {}
+        self._workers, self._counted = 0, -math.inf
 
     def run(self, items: dict[str, Item], window: int = 0) -> Iterator[tuple[str, Result | None]]:
         """Yield each key with its result, or with None if its workers died."""
@@ -68,16 +72,16 @@ class _Feeder:
             future = None
             while future is None:
                 self._tend(len(items) - done)
-                room = (window or self._window(done)) - len(self._flying)
+                room = (window or self._window()) - len(self._flying)
                 for key, item in islice(waiting, max(room, 0)):
                     self._submit(key, item)
                 with suppress(Empty):
                     future = self._finished.get(timeout=1)
             yield self._flying.pop(future), self._collect(future)
 
-    def _window(self, done: int) -> int:
-        if done % 50 == 0 or done < 50:
-            self._workers = len(self._client.nthreads())
+    def _window(self) -> int:
+        if time.monotonic() - self._counted > 1:
+            self._workers, self._counted = len(self._client.nthreads()), time.monotonic()
         return _TASKS_PER_WORKER * (self._workers + 1)
 
     def _submit(self, key: str, item: Item) -> None:

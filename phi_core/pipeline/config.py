@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Annotated, Any, Literal
 
 import yaml
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError, model_validator
 
 from phi_core.errors import InputError
 from phi_core.pipeline import layout
@@ -29,6 +29,13 @@ FolderOrUrl = Annotated[str, AfterValidator(_folder_or_url)]
 
 class Section(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, validate_default=True, coerce_numbers_to_str=True)
+
+
+class Cosmology(Section):
+    """A flat universe, for sizes in kpc and absolute magnitudes."""
+
+    h0: float = Field(70.0, gt=0, description="Hubble's constant, in km/s/Mpc.")
+    omega_m: float = Field(0.3, ge=0, le=1, description="Matter density.")
 
 
 class Simulate(Section):
@@ -83,17 +90,50 @@ class Fit(Section):
 class Shapelets(Section):
     """The shapelet decomposition."""
 
+    order: int = Field(12, ge=2, le=30, description="Largest n1 + n2. Order 12 has 91 coefficients.")
+    resolution_kpc: float = Field(
+        2.0, gt=0, description="FWHM to which every galaxy is smoothed. One with a wider PSF is left out."
+    )
+    resolution_arcsec: float | None = Field(
+        None, gt=0, description="A common angular FWHM in place of `resolution_kpc`; needs no redshifts."
+    )
+    reference_redshift: float = Field(0.07, gt=0, description="Redshift to which every galaxy is moved.")
+    scale_factor: float = Field(0.5, gt=0, description="The basis's scale γ divided by sqrt(Ixx + Iyy).")
+    preset: Literal["default", "paper"] = Field(
+        "default", description="`paper` follows Kelly & McKay's printed formulae, which depend on seeing."
+    )
+
 
 class Pca(Section):
     """Principal components of the shapelet coefficients."""
+
+    components: int = Field(9, ge=1, description="Number of components to keep.")
+    even_only: bool = Field(False, description="Use only even-even states, ignoring asymmetry and twist.")
+    dimensionless: bool = Field(False, description="Multiply coefficients by γ, so that size does not count.")
 
 
 class Classify(Section):
     """The Gaussian mixture that defines the shapelet classes."""
 
+    max_classes: int = Field(12, ge=1, description="Largest number of classes among which the BIC chooses.")
+    restarts: int = Field(8, ge=1, description="Seeded starts of each mixture fit.")
+    bootstraps: int = Field(5, ge=0, description="Resamplings that measure how stable the classes are.")
+    trained: UserPath | None = Field(
+        None,
+        description="Another run's `population/classifier.json`. Its components and classes are then used, "
+        "in place of `pca` and the three keys above.",
+    )
+    types: str | None = Field(
+        None, description="Column of `targets` that holds known types, to set against classes and ΔBIC."
+    )
+
 
 class DeltaBic(Section):
     """The choice between one component and two."""
+
+    threshold: float | None = Field(
+        None, description="ΔBIC above which bulge+disc is preferred. By default the one calibrated on mocks."
+    )
 
 
 class Catalogue(Section):
@@ -128,7 +168,7 @@ class Cluster(Section):
     partition: str | None = Field(None, description="SLURM partition of every job.")
     account: str | None = Field(None, description="SLURM account of every job.")
     worker_minutes: int = Field(
-        120, ge=2, description="Walltime of a SLURM worker, which is replaced before it runs out."
+        120, ge=1, description="Walltime of a SLURM worker, which is replaced before it runs out."
     )
     driver_minutes: int = Field(
         1440, ge=1, description="Walltime of the `fit` and `shapelets` jobs, which hold the scheduler."
@@ -161,6 +201,7 @@ class Config(Section):
         16, ge=1, le=4096, description="Number of jobs into which each stamp rule divides the fields."
     )
 
+    cosmology: Cosmology = Field(default_factory=Cosmology)
     simulate: Simulate = Field(default_factory=Simulate)
     sample: Sample = Field(default_factory=Sample)
     fetch: Fetch = Field(default_factory=Fetch)
@@ -177,6 +218,14 @@ class Config(Section):
     report: Report = Field(default_factory=Report)
     limits: Limits = Field(default_factory=Limits)
     cluster: Cluster = Field(default_factory=Cluster)
+
+    @model_validator(mode="after")
+    def _consistent(self) -> "Config":
+        if not {"sersic", "bulge_disc"} <= set(self.fit.models):
+            raise ValueError("fit.models must include sersic and bulge_disc")
+        if self.cluster.worker_minutes < 1.5 * self.limits.minutes:  # or a long fit would restart for ever
+            raise ValueError("cluster.worker_minutes must be at least 1.5 times limits.minutes")
+        return self
 
     @property
     def bands(self) -> list[str]:
@@ -213,6 +262,8 @@ def _describe(error: Mapping[str, Any]) -> str:
         similar = difflib.get_close_matches(key, _known_keys(), n=1)
         return f"unknown config key '{key}'" + (f"; did you mean '{similar[0]}'?" if similar else "")
     message = error["msg"].removeprefix("Value error, ")
+    if not key:
+        return message
     return f"config key '{key}' is {error['input']!r}: {message[0].lower()}{message[1:]}"
 
 

@@ -101,26 +101,29 @@ class Workers:
         self._next_check = time.monotonic() + self._pause
         self._pause = min(1.2 * self._pause, _LONGEST_CHECK_SECONDS)
         wanted = min(self._most, math.ceil(items_left / _ITEMS_PER_WORKER))
-        for name in self._ended():
-            self.cluster.worker_spec.pop(name, None)
-            self._barren = 0 if name in self._connected else self._barren + 1
+        for name, number in self._ended().items():
+            del self.cluster.worker_spec[name]
+            self._barren = 0 if name in self._connected else self._barren + bool(number)
         if self._barren >= _BARREN_ROUNDS * wanted and not self.cluster.scheduler.workers:
             raise InputError(f"SLURM workers end without reaching the scheduler; see {self._logs}")
-        self.cluster.scale(max(wanted, len(self.cluster.worker_spec)))
+        self._submit(wanted)
+
+    def _submit(self, wanted: int) -> None:
+        while len(self.cluster.worker_spec) < wanted:
+            self.cluster.worker_spec.update(self.cluster.new_worker_spec())
         try:
-            self.cluster.sync(self._submitted)
+            self.cluster.sync(self.cluster._correct_state_internal)  # unlike `scale`, this reports errors
         except RuntimeError as error:
-            refusal = str(error).partition("stderr:")[2]
-            if not self.cluster.workers:  # otherwise it is a limit on queued jobs: go on with those we have
-                raise InputError(f"SLURM refused a worker: {' '.join(refusal.split())}") from None
+            # If some were accepted, this is a limit on queued jobs, and we go on with those.
+            if not any(worker.job_id for worker in self.cluster.workers.values()):
+                refusal = " ".join(str(error).partition("stderr:")[2].split())
+                raise InputError(f"SLURM refused a worker: {refusal}") from None
 
-    async def _submitted(self) -> None:
-        await self.cluster._correct_state_internal()
-
-    def _ended(self) -> list[str]:
-        jobs = {name: worker.job_id for name, worker in dict(self.cluster.workers).items() if worker.job_id}
+    def _ended(self) -> dict[str, str | None]:
+        """The job numbers of workers that have left the queue; None for those that it never accepted."""
         command = ["squeue", "--noheader", "--all", "--format=%i", f"--user={os.getuid()}"]
         queue = subprocess.run(command, capture_output=True, text=True, check=False)
         if queue.returncode:  # the controller is busy; ask again later
-            return []
-        return [name for name, number in jobs.items() if number not in queue.stdout.split()]
+            return {}
+        queued = set(queue.stdout.split())
+        return {name: job.job_id for name, job in self.cluster.workers.items() if job.job_id not in queued}
