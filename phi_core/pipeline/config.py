@@ -10,12 +10,18 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationErr
 
 from phi_core.errors import InputError
 from phi_core.pipeline import layout
+from phi_core.sdss.field import DEFAULT_ROOT, DEFAULT_SKYSERVER, PRESET_QUERIES
 
 Band = Literal["u", "g", "r", "i", "z"]
+STAMP_SIZES = (21, 2001)
 
 
 def _absolute(path: Path) -> Path:
     return path.expanduser().resolve()
+
+
+def _table_or_preset(path: Path) -> Path:
+    return _absolute(PRESET_QUERIES.get(str(path), path))
 
 
 def _folder_or_url(root: str) -> str:
@@ -42,10 +48,29 @@ class Simulate(Section):
     """The mock survey, which is used when there are no targets."""
 
     galaxies: int = Field(24, ge=1, description="Number of mock galaxies.")
+    population: Literal["mixed", "paper"] = Field(
+        "mixed",
+        description="`mixed`: ellipticals, bulge+disc, late and edge-on galaxies among stars. `paper`: the "
+        "ellipticals and bulge+disc galaxies of Argyle et al., 260 to 380, with a Gaussian PSF.",
+    )
 
 
 class Sample(Section):
     """Reading the target table and finding each target's field."""
+
+    skyserver: str = Field(
+        DEFAULT_SKYSERVER, pattern="^https?://", description="SkyServer's SQL search, for queries and look-ups."
+    )
+
+
+class Override(Section):
+    """What one galaxy gets in place of the automatic choice. Each is also a column of the target table."""
+
+    mask: UserPath | None = None
+    auto_mask: bool | None = None
+    psf: UserPath | None = None
+    stamp_size: int | None = Field(None, ge=STAMP_SIZES[0], le=STAMP_SIZES[1])
+    priors: dict[str, Any] | None = None
 
 
 class Fetch(Section):
@@ -54,14 +79,25 @@ class Fetch(Section):
     cache: UserPath | None = Field(
         None, description="Folder for downloads, which runs may share. By default `archive` in `out`."
     )
+    connections: int = Field(4, ge=1, le=16, description="Most downloads at once.")
 
 
 class Cutouts(Section):
     """Each galaxy's stamp."""
 
+    max_size: int = Field(
+        501, ge=65, le=STAMP_SIZES[1], description="Largest side in pixels. A fit's time grows with the area."
+    )
+
 
 class Psf(Section):
     """The PSF at each galaxy."""
+
+    method: Literal["psfield", "moffat"] = Field(
+        "psfield",
+        description="`psfield`: the survey's model, or a Moffat where there is none. `moffat`: always the "
+        "median Moffat of 5 to 10 nearby stars, as in Argyle et al.",
+    )
 
 
 class Segmentation(Section):
@@ -185,11 +221,13 @@ class Cluster(Section):
 class Config(Section):
     """Relative paths start from the folder where the command is typed."""
 
-    targets: UserPath | None = Field(
-        None, description="Table of galaxies. Without one, a mock survey is generated and analysed."
+    targets: Annotated[Path, AfterValidator(_table_or_preset)] | None = Field(
+        None,
+        description="Table of galaxies, folder of images, SkyServer query (`.sql`), or `argyle2018` or "
+        "`kelly2004` for a paper's query. Without any, a mock survey is generated and analysed.",
     )
     sdss_root: FolderOrUrl = Field(
-        "https://data.sdss.org/sas/dr17", description="The SDSS archive, or a folder in its layout."
+        DEFAULT_ROOT, description="The SDSS archive, or a folder in its layout."
     )
     band: Band = Field("r", description="Band to fit.")
     extra_bands: tuple[Band, ...] = Field(
@@ -201,7 +239,10 @@ class Config(Section):
         16, ge=1, le=4096, description="Number of jobs into which each stamp rule divides the fields."
     )
 
-    cosmology: Cosmology = Field(default_factory=Cosmology)
+    cosmology: Cosmology = Field(default_factory=Cosmology)    overrides: dict[str, Override] = Field(
+        {}, description="By id, one galaxy's own `mask`, `auto_mask`, `psf`, `stamp_size` or `priors`."
+    )
+
     simulate: Simulate = Field(default_factory=Simulate)
     sample: Sample = Field(default_factory=Sample)
     fetch: Fetch = Field(default_factory=Fetch)

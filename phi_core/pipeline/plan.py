@@ -13,11 +13,13 @@ from phi_core.errors import InputError
 from phi_core.pipeline import layout
 from phi_core.pipeline.batches import FIELD, assign_batches
 from phi_core.pipeline.config import Config, load_config, read_run_config
-from phi_core.pipeline.hashing import code_hash, digest
+from phi_core.pipeline.hashing import code_hash, digest, file_digest
 from phi_core.pipeline.registry import DASK_RULES, STAMP_RULES, rule_settings
+from phi_core.pipeline.targets.source import query_of, table_of
 
 FLAGS_VARIABLE = "PHI_RUN_FLAGS"  # settings from `phi run`'s own flags, which outrank any config file
 _PLAN_VARIABLE = "PHI_RUN_PLAN"
+_GUESSED_BATCH_SIZE = 2000
 
 
 @dataclass(frozen=True)
@@ -38,6 +40,8 @@ class Plan:
             settings["limits"] = self.config.limits.model_dump()
         if rule in ("fit", "bands"):
             settings["models"] = self.config.fit.models
+        if rule in ("pca", "classify") and self.config.classify.trained:
+            settings["trained"] = file_digest(self.config.classify.trained)
         if rule == "sample":
             settings["targets"] = self.targets
         return {"settings": json.dumps(settings, sort_keys=True), "code": code_hash(rule)}
@@ -71,6 +75,8 @@ def make_plan(settings: Mapping[str, Any]) -> Plan:
     """Check the settings and the target table, or raise an InputError."""
     config = load_config({**settings, **json.loads(os.environ.get(FLAGS_VARIABLE, "{}"))})
     _check(config)
+    if config.targets and (query := query_of(config)):  # its rows, and so their batches, are not known yet
+        return Plan(config, dict.fromkeys(range(config.batches), _GUESSED_BATCH_SIZE), digest(query))
     targets = _planned_targets(config)
     sizes = assign_batches(targets, config.batches).value_counts().sort_index()
     content = pd.util.hash_pandas_object(targets.astype(str), index=False).tolist()
@@ -84,14 +90,17 @@ def _planned_targets(config: Config) -> pd.DataFrame:
         from phi_core.pipeline.rules.simulate import planned_fields
 
         return planned_fields(config)[FIELD]
-    from phi_core.pipeline.targets import read_targets
-
-    return read_targets(config.targets, config.sample)
+    targets = table_of(config)
+    return targets.rows.join(targets.given.add_prefix("input_"))
 
 
 def _check(config: Config) -> None:
     if config.out.exists() and not config.out.is_dir():
         raise InputError(f"the output folder {config.out} is a file")
+    if config.classify.trained:
+        from phi_core.pipeline.trained import read_trained
+
+        read_trained(config)
     if config.targets is None:
         _check_mock_is_meant(config)
     elif "://" not in config.sdss_root and not Path(config.sdss_root).is_dir():

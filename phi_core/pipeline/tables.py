@@ -1,7 +1,8 @@
 """Parquet tables that record what made them, and the results that manifests point to."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -20,10 +21,17 @@ _PROVENANCE = b"phi"
 
 
 def write_table(path: Path, frame: pd.DataFrame, provenance: Mapping[str, Any]) -> None:
-    table = pa.Table.from_pandas(frame, preserve_index=False)
-    metadata = {**table.schema.metadata, _PROVENANCE: json.dumps(provenance)}
-    with atomic(path) as temporary:
-        pq.write_table(table.replace_schema_metadata(metadata), temporary)
+    write_table_in_parts(path, iter([frame]), provenance)
+
+
+def write_table_in_parts(path: Path, frames: Iterator[pd.DataFrame], provenance: Mapping[str, Any]) -> None:
+    """Write one or more frames with the same columns as one table, holding one at a time."""
+    tables = (pa.Table.from_pandas(frame, preserve_index=False) for frame in frames)
+    first = next(tables)
+    schema = first.schema.with_metadata({**first.schema.metadata, _PROVENANCE: json.dumps(provenance)})
+    with atomic(path) as temporary, pq.ParquetWriter(temporary, schema) as writer:
+        for table in chain([first], tables):
+            writer.write_table(table)
 
 
 def read_provenance(path: Path) -> dict[str, Any]:

@@ -9,6 +9,7 @@ import numpy as np
 from phi_core.arrays import Array
 from phi_core.errors import InputError
 from phi_core.imaging.cosmology import Cosmology
+from phi_core.models.psf import Psf, as_psf
 from phi_core.shapelets import basis
 from phi_core.shapelets.moments import Moments
 from phi_core.shapelets.preparation import Galaxy, prepare
@@ -23,11 +24,12 @@ _TRUNCATED_LIMIT = 0.03
 
 def decompose_shapelets(
     image: Array,
-    psf_fwhm: float,
-    pixel_scale: float,
+    psf_fwhm: float | None = None,
+    pixel_scale: float | None = None,
     redshift: float | None = None,
     mask: Array | None = None,
     *,
+    psf: Array | Psf | None = None,
     centre: tuple[float, float] | None = None,
     sky: float | None = None,
     cosmology: Cosmology | None = None,
@@ -37,10 +39,11 @@ def decompose_shapelets(
 
     Args:
         image: of shape (ny, nx), in any unit.
-        psf_fwhm: the seeing, in arcsec.
+        psf_fwhm: the seeing, in arcsec. Without `psf`, the PSF is taken to be Gaussian.
         pixel_scale: arcsec per pixel.
         redshift: not needed if `resolution_arcsec` is set.
         mask: true or non-zero on bad pixels and neighbours. Pixels that are not finite are masked too.
+        psf: an image of the PSF, in place of `psf_fwhm`. Its wings are then corrected for.
         centre: roughly where the galaxy is, as (x, y); by default the middle of the image.
         sky: the level to subtract; by default whatever the border shows to be left.
         cosmology: by default flat, with H0 = 70 and a matter density of 0.3.
@@ -50,12 +53,22 @@ def decompose_shapelets(
         InputError: with the reason why this galaxy cannot be decomposed.
     """
     chosen = ShapeletSettings(**settings)
+    psf = None if psf is None else as_psf(psf)
+    if psf and pixel_scale and psf_fwhm is None:
+        psf_fwhm = psf.fwhm * pixel_scale
     resolution = match_resolution(psf_fwhm, pixel_scale, redshift, chosen, cosmology or Cosmology())
     image, mask = _pixels(image, mask)
     centre = _position(centre, image.shape)
     if sky is not None and not isfinite(sky):
         raise InputError(f"sky must be a finite number, not {sky}")
-    galaxy = prepare(image, mask, centre, sky, resolution, 0 if chosen.preset == "paper" else resolution.blur)
+    if chosen.preset == "paper":
+        galaxy = prepare(image, mask, centre, sky, resolution, blur=0.0, psf=None)
+    else:
+        galaxy = prepare(image, mask, centre, sky, resolution, resolution.blur, psf)
+    return _decompose(galaxy, resolution, chosen)
+
+
+def _decompose(galaxy: Galaxy, resolution: Resolution, chosen: ShapeletSettings) -> Shapelets:
     moments, scale = galaxy.moments, _scale(galaxy.moments, resolution, chosen)
     coefficients, middle, ran_away = _recentred(galaxy, chosen.order, scale, resolution.blur)
     flux = float(basis.flux(coefficients, scale))
@@ -64,8 +77,8 @@ def decompose_shapelets(
     major, minor = moments.variances
     doubts = _doubts(galaxy, scale, flux) | {
         "runaway_centroid": ran_away,
-        "off_centre": dist(moments[:2], centre + galaxy.origin) > 2 * sqrt(major),
-        "beyond_reference_redshift": chosen.unit == "kpc" and (redshift or 0) > chosen.reference_redshift,
+        "off_centre": galaxy.offset > 2 * sqrt(major),
+        "beyond_reference_redshift": resolution.beyond_reference,
     }
     return Shapelets(
         coefficients=basis.mirror(coefficients, *signs),

@@ -84,7 +84,7 @@ def _model(profile: Array, ellipse: _Ellipse, column: int, row: int) -> float:
 def _departure(
     image: Array, mask: Array, ellipse: _Ellipse, profile: Array, x: float, y: float, reach: int
 ) -> tuple[float, float]:
-    """Image minus profile, summed with a tent-shaped weight about (x, y); and the weight that was unmasked."""
+    """Image minus profile, summed with a tent-shaped weight about (x, y); and the weight left unmasked."""
     total = weights = 0.0
     for row in range(max(floor(y) + 1 - reach, 0), min(floor(y) + 1 + reach, image.shape[0])):
         for column in range(max(floor(x) + 1 - reach, 0), min(floor(x) + 1 + reach, image.shape[1])):

@@ -3,12 +3,12 @@
 FLAGS = {
     "runaway_centroid": "The shapelet centroid ran away, as it does beside an unmasked neighbour, so the "
     "galaxy was decomposed about its brightest part.",
-    "off_centre": "The light that was decomposed is not at the target's position, and may be another object's.",
+    "off_centre": "The light that was decomposed is not at the target's position: it may be another's.",
     "mostly_filled": "Over a quarter of the light that was decomposed is an estimate, under masked pixels or "
     "beyond the stamp's edge.",
     "truncated": "The galaxy is still bright where the stamp ends, within reach of the shapelets.",
-    "beyond_reference_redshift": "The galaxy is farther than the reference redshift, so its pixels are coarser "
-    "than those of the rest.",
+    "beyond_reference_redshift": "The galaxy is farther than the reference redshift, so its pixels are "
+    "coarser than those of the rest.",
     "duplicate": "Another row has the same shapelet coefficients; the galaxy counts once in the training.",
 }
 

@@ -36,11 +36,13 @@ class Moments(NamedTuple):
     def widened(self, variance: float) -> "Moments":
         return Moments(self.x, self.y, self.xx + variance, self.xy, self.yy + variance)
 
-    def change_from(self, other: "Moments") -> float:
-        """The largest difference, as a fraction of the size."""
-        size = (self.xx + self.yy) / 2
-        shape = max(abs(self.xx - other.xx), abs(self.xy - other.xy), abs(self.yy - other.yy))
-        return max(hypot(self.x - other.x, self.y - other.y) / sqrt(size), shape / size)
+
+@kernel("f8(UniTuple(f8, 5), UniTuple(f8, 5))")
+def change(new: tuple[float, ...], old: tuple[float, ...]) -> float:
+    """The largest difference between two sets of moments, as a fraction of the size."""
+    size = (new[2] + new[4]) / 2
+    shape = max(abs(new[2] - old[2]), abs(new[3] - old[3]), abs(new[4] - old[4]))
+    return max(hypot(new[0] - old[0], new[1] - old[1]) / sqrt(size), shape / size)
 
 
 @kernel("UniTuple(f8, 6)(f8[:, ::1], f8, f8, f8, f8, f8)")
@@ -80,8 +82,8 @@ def _sandwich(outer: _Symmetric, inner: _Symmetric) -> _Symmetric:
     )
 
 
-@kernel("UniTuple(f8, 6)(f8[:, ::1], UniTuple(f8, 5), f8)")
-def _step(image: Array, moments: tuple[float, ...], blur: float) -> tuple[float, ...]:
+@inline
+def _step(image: Array, moments: tuple[float, ...], blur: float) -> tuple[float, tuple[float, ...]]:
     """(weighted flux, better moments). Smoothing the image is the same as widening the weight."""
     x, y, xx, xy, yy = moments
     total, sx, sy, sxx, sxy, syy = weighted_sums(image, x, y, xx + blur, xy, yy + blur)
@@ -96,19 +98,23 @@ def _step(image: Array, moments: tuple[float, ...], blur: float) -> tuple[float,
     xx, xy, yy = _sandwich(measured, (k * yy, -k * xy, k * xx))
     # Noise or a hot pixel could shrink the weight to nothing.
     lift = max(_SMALLEST + abs(blur) - (xx + yy) / 2 + hypot((xx - yy) / 2, xy), 0.0)
-    return total, x + 2 * (a * dx + b * dy), y + 2 * (b * dx + c * dy), xx + lift, xy, yy + lift
+    return total, (x + 2 * (a * dx + b * dy), y + 2 * (b * dx + c * dy), xx + lift, xy, yy + lift)
+
+
+@kernel("UniTuple(f8, 5)(f8[:, ::1], UniTuple(f8, 5), f8, f8)")
+def _solve(image: Array, moments: tuple[float, ...], blur: float, tolerance: float) -> tuple[float, ...]:
+    for _ in range(_MAX_STEPS):
+        previous = moments
+        total, moments = _step(image, previous, blur)
+        if not total > 0:
+            raise InputError("the flux around the galaxy's centre is not positive")
+        if not moments[2] + moments[4] < max(image.shape) ** 2:
+            raise InputError("the adaptive moments grow without limit: there is no galaxy, or only sky")
+        if change(moments, previous) < tolerance:
+            break
+    return moments
 
 
 def adaptive_moments(image: Array, start: Moments, blur: float, tolerance: float = 1e-5) -> Moments:
     """Moments of the image as if smoothed by a Gaussian of variance `blur`: the solution nearest `start`."""
-    moments = start
-    for _ in range(_MAX_STEPS):
-        total, *better = _step(image, tuple(moments), blur)
-        if not total > 0:
-            raise InputError("the flux around the galaxy's centre is not positive")
-        previous, moments = moments, Moments(*better)
-        if not moments.xx + moments.yy < max(image.shape) ** 2:
-            raise InputError("the adaptive moments grow without limit: there is no galaxy, or only sky")
-        if moments.change_from(previous) < tolerance:
-            break
-    return moments
+    return Moments(*_solve(image, tuple(start), blur, tolerance))

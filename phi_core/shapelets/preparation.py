@@ -1,20 +1,22 @@
 """From a stamp to the galaxy's own light and its adaptive moments."""
 
 from dataclasses import dataclass
-from math import pi, sqrt
+from math import hypot, pi, sqrt
 
 import numpy as np
 
 from phi_core.arrays import Array
 from phi_core.errors import InputError
+from phi_core.models.psf import Psf
 from phi_core.shapelets.filling import fill_masked
-from phi_core.shapelets.moments import Moments, adaptive_moments, weighted_sums
+from phi_core.shapelets.moments import Moments, adaptive_moments, change, weighted_sums
+from phi_core.shapelets.psf_wings import without_wings
 from phi_core.shapelets.resolution import FWHM_PER_SIGMA, PIXEL_VARIANCE, Resolution
 from phi_core.shapelets.sky import leftover_sky
 
 _DETECTION = 5.0  # signal-to-noise ratio
 _FILL_ROUNDS = 20
-_FILL_TOLERANCE = 2e-3
+_FILL_TOLERANCE = 3e-3
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,6 +28,7 @@ class Galaxy:
         filled: true where they are estimates.
         stamp: the rows and columns of `light` that the stamp covered.
         moments: in the pixels of `light`.
+        offset: how far they are from where the galaxy was expected.
         sky: the level that was subtracted.
     """
 
@@ -33,6 +36,7 @@ class Galaxy:
     filled: Array
     stamp: tuple[slice, slice]
     moments: Moments
+    offset: float
     sky: float
 
     @property
@@ -48,6 +52,7 @@ def prepare(
     sky: float | None,
     resolution: Resolution,
     blur: float,
+    psf: Psf | None,
 ) -> Galaxy:
     """Find the galaxy at `centre`, measuring its moments after a further smoothing of variance `blur`."""
     width = FWHM_PER_SIGMA * sqrt(resolution.common)
@@ -61,12 +66,24 @@ def prepare(
     moments = adaptive_moments(light, start, blur, _FILL_TOLERANCE)
     light, mask, stamp = _extend(light, mask, moments)
     moments = moments._replace(x=moments.x + stamp[1].start, y=moments.y + stamp[0].start)
-    for _ in range(_FILL_ROUNDS if mask.any() else 0):
-        fill_masked(light, mask, moments.widened(-blur), resolution.seeing + PIXEL_VARIANCE)
+    seeing = resolution.seeing + PIXEL_VARIANCE
+    if mask.any():
+        moments = _fill_until_steady(light, mask, moments, blur, seeing)
+    if psf:
+        light = without_wings(light, psf, seeing)
+    moments = adaptive_moments(light, moments, blur)
+    offset = hypot(moments.x - stamp[1].start - centre[0], moments.y - stamp[0].start - centre[1])
+    return Galaxy(light, mask, stamp, moments, offset, sky)
+
+
+def _fill_until_steady(light: Array, mask: Array, moments: Moments, blur: float, seeing: float) -> Moments:
+    """The filling needs the moments, and changes them."""
+    for _ in range(_FILL_ROUNDS):
+        fill_masked(light, mask, moments.widened(-blur), seeing)
         previous, moments = moments, adaptive_moments(light, moments, blur, _FILL_TOLERANCE)
-        if moments.change_from(previous) < 2 * _FILL_TOLERANCE:
+        if change(tuple(moments), tuple(previous)) < 5 * _FILL_TOLERANCE:
             break
-    return Galaxy(light, mask, stamp, adaptive_moments(light, moments, blur), sky)
+    return moments
 
 
 def _detect(light: Array, weight: Moments, noise: float) -> Moments:

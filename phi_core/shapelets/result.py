@@ -8,6 +8,7 @@ from scipy.ndimage import gaussian_filter
 
 from phi_core.arrays import Array
 from phi_core.shapelets import basis
+from phi_core.shapelets.concentration import petrosian_concentration
 from phi_core.shapelets.resolution import Resolution
 
 
@@ -27,7 +28,7 @@ class Shapelets:
         axis_ratio: of the adaptive moments.
         sky: the level that was subtracted.
         flags: keys of `phi_core.shapelets.flags.FLAGS`.
-        light: the stamp without its sky, and with masked pixels filled.
+        light: the stamp without its sky or the PSF's wings, and with masked pixels filled.
     """
 
     coefficients: Array = field(repr=False)
@@ -52,6 +53,11 @@ class Shapelets:
     def pa(self) -> float:
         """Position angle of the major axis, in degrees anticlockwise from +y."""
         return (degrees(self.angle) - 90) % 180
+
+    @property
+    def concentration(self) -> float:
+        """Petrosian 5 log10(r90 / r50), before the smoothing; NaN if the stamp is too small for it."""
+        return petrosian_concentration(self.light, self.centre)
 
     def smoothed(self) -> Array:
         """The stamp at the common resolution: the image that was decomposed."""

@@ -4,10 +4,12 @@
 rule pca:
     """Principal components of the shapelet coefficients."""
     input:
+        layout.SAMPLE,
         rules.shapelets.output,
     output:
         layout.POPULATION / "pca.parquet",
         layout.POPULATION / "pca.json",
+        layout.COEFFICIENTS,
     log:
         layout.LOGS / "pca.log",
     params:
@@ -21,10 +23,12 @@ rule pca:
 rule classify:
     """Classes, from a Gaussian mixture of the components."""
     input:
+        layout.SAMPLE,
         rules.pca.output,
     output:
         layout.POPULATION / "classify.parquet",
         layout.POPULATION / "classify.json",
+        layout.CLASSIFIER,
     log:
         layout.LOGS / "classify.log",
     params:
@@ -38,6 +42,7 @@ rule classify:
 rule delta_bic:
     """One component or two, for each galaxy."""
     input:
+        layout.SAMPLE,
         rules.fit.output,
     output:
         layout.POPULATION / "delta_bic.parquet",
