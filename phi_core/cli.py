@@ -61,6 +61,38 @@ def _status(arguments: argparse.Namespace) -> None:
     print("\n".join(describe_run(arguments.out)))
 
 
+def _add_galaxy(parser: argparse.ArgumentParser, default: str) -> None:
+    parser.add_argument("out", metavar="OUT", type=Path)
+    parser.add_argument("id", metavar="ID", help="the galaxy's id in the catalogue")
+    parser.add_argument("--to", metavar="DIR", type=Path, help=f"where to write (default: {default})")
+
+
+def _add_show(commands: Commands) -> None:
+    parser = commands.add_parser("show", help="draw one galaxy's page of figures, and print its path")
+    _add_galaxy(parser, "OUT/report")
+    parser.add_argument("--pdf", action="store_true", help="also write each figure as a PDF")
+    parser.set_defaults(handler=_show)
+
+
+def _show(arguments: argparse.Namespace) -> None:
+    from phi_core.pipeline.site import show
+
+    print(show(arguments.out, arguments.id, arguments.to, arguments.pdf))
+
+
+def _add_export(commands: Commands) -> None:
+    parser = commands.add_parser("export", help="write one galaxy's image, sigma, mask and PSF as FITS")
+    _add_galaxy(parser, "a folder in OUT/export")
+    parser.add_argument("--band", help="one of the run's extra bands (default: the fitted band)")
+    parser.set_defaults(handler=_export)
+
+
+def _export(arguments: argparse.Namespace) -> None:
+    from phi_core.pipeline.export import export
+
+    print(*export(arguments.out, arguments.id, arguments.to, arguments.band), sep="\n")
+
+
 def _add_clean(commands: Commands) -> None:
     parser = commands.add_parser("clean", help="list stored results that nothing uses, then remove them")
     parser.add_argument("out", metavar="OUT", type=Path)
@@ -86,6 +118,8 @@ _COMMANDS = (
     _add_run,
     _add_init,
     _add_status,
+    _add_show,
+    _add_export,
     _add_clean,
 )
 

@@ -172,12 +172,21 @@ class DeltaBic(Section):
     )
 
 
-class Catalogue(Section):
-    """The catalogue."""
-
-
 class Report(Section):
     """The HTML report."""
+
+    pictures: int = Field(
+        40, ge=0, le=2000, description="Most galaxies that get a page of figures. `phi show` draws any other."
+    )
+    pdf: bool = Field(False, description="Also write every figure as a PDF.")
+    reference: UserPath | None = Field(
+        None,
+        description="A table to compare with, such as another code's fits: `id`, and columns named as in the "
+        "catalogue. A mock survey is compared with its truth.",
+    )
+    columns: tuple[str, ...] = Field(
+        (), description="More catalogue columns to list in the table and, if numeric, to set against the classes."
+    )
 
 
 class Limits(Section):
@@ -239,7 +248,8 @@ class Config(Section):
         16, ge=1, le=4096, description="Number of jobs into which each stamp rule divides the fields."
     )
 
-    cosmology: Cosmology = Field(default_factory=Cosmology)    overrides: dict[str, Override] = Field(
+    cosmology: Cosmology = Field(default_factory=Cosmology)
+    overrides: dict[str, Override] = Field(
         {}, description="By id, one galaxy's own `mask`, `auto_mask`, `psf`, `stamp_size` or `priors`."
     )
 
@@ -255,7 +265,6 @@ class Config(Section):
     pca: Pca = Field(default_factory=Pca)
     classify: Classify = Field(default_factory=Classify)
     delta_bic: DeltaBic = Field(default_factory=DeltaBic)
-    catalogue: Catalogue = Field(default_factory=Catalogue)
     report: Report = Field(default_factory=Report)
     limits: Limits = Field(default_factory=Limits)
     cluster: Cluster = Field(default_factory=Cluster)
@@ -276,6 +285,10 @@ class Config(Section):
     @property
     def target_table(self) -> Path:
         return self.targets or self.out / layout.MOCK_TARGETS
+
+    @property
+    def reference_table(self) -> Path | None:
+        return self.report.reference or (None if self.targets else self.out / layout.MOCK_TRUTH)
 
     @property
     def archive_root(self) -> str:

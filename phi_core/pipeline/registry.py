@@ -18,8 +18,8 @@ RULES: dict[str, tuple[str, ...]] = {
     "pca": ("pca", "classify.trained"),
     "classify": ("classify", "seed", "band", "shapelets", "cosmology"),
     "delta_bic": ("delta_bic", "classify.types"),
-    "catalogue": ("catalogue", "band", "extra_bands"),
-    "report": ("report",),
+    "catalogue": ("band", "extra_bands", "cosmology"),
+    "report": ("report", "classify.types"),
 }
 
 STAMP_RULES = ("cutouts", "psf", "segmentation", "weights")  # one job for each band and batch

@@ -26,12 +26,14 @@ rule report:
     """Figures of the sample, and each galaxy's image, models and residuals."""
     input:
         rules.catalogue.output,
+        PLAN.config.report.reference or ([] if PLAN.config.targets else layout.MOCK_TRUTH),
     output:
         layout.REPORT,
     log:
         layout.LOGS / "report.log",
     params:
         **PLAN.params("report"),
+    threads: 4
     resources:
         **whole_sample(kb_each=20),
     shell:
