@@ -19,6 +19,7 @@ CLASSIFIER = POPULATION / "classifier.json"
 CATALOGUE_FITS = Path("catalogue.fits")
 CATALOGUE_PARQUET = Path("catalogue.parquet")
 REPORT = Path("report/index.html")
+EXPORT = Path("export")
 LOGS = Path("logs")
 
 _STATE = Path(".phi")
