@@ -1,11 +1,18 @@
 # One job for each band and batch of fields. On a cluster, a batch's four jobs share one submission.
 
 
+def fitted_band(rule):
+    """An extra band takes its stamp's place and its mask from the fitted band."""
+    band = PLAN.config.band
+    return lambda wildcards: [] if wildcards.band == band else layout.manifest(rule, band, wildcards.batch)
+
+
 rule cutouts:
     """A calibrated stamp of each galaxy."""
     input:
         layout.SAMPLE,
         rules.fetch.output,
+        fitted_band("cutouts"),
     output:
         layout.manifest("cutouts", "{band}", "{batch}"),
     log:
@@ -43,6 +50,7 @@ rule segmentation:
     input:
         rules.cutouts.output,
         rules.psf.output,
+        fitted_band("segmentation"),
     output:
         layout.manifest("segmentation", "{band}", "{batch}"),
     log:

@@ -23,7 +23,8 @@ def run(job: Job) -> None:
 
 def fit_items(job: Job) -> list[Item]:
     labels = [{"model": model} for model in job.config.fit.models]
-    return [replace(galaxy, labels=label) for galaxy in job.items(needs=STAMP_RULES) for label in labels]
+    galaxies = job.items(needs=STAMP_RULES, columns=("priors",))
+    return [replace(galaxy, labels=label) for galaxy in galaxies for label in labels]
 
 
 def fitter(job: Job) -> "Fitter":
@@ -63,7 +64,7 @@ class Fitter:
         result = fit_stamp(
             load_stamp(item),
             item.labels["model"],
-            priors=self.settings.priors,
+            priors=_with_own_priors(self.settings.priors, item.inputs["priors"]),
             sky=self.settings.sky,
             seed=item.seed(self.seed),
             centre=load_centre(item),
@@ -76,6 +77,13 @@ class Fitter:
             with zipfile.ZipFile(temporary, "a") as archive:
                 archive.comment = json.dumps(record).encode()
         return row
+
+
+def _with_own_priors(shared: str | dict[str, Any], own: str | None) -> str | dict[str, Any]:
+    """The run's priors, with any that one galaxy has of its own (as JSON) in their place."""
+    if not own:
+        return shared
+    return ({"preset": shared} if isinstance(shared, str) else shared) | json.loads(own)
 
 
 def _stored_row(path: Path) -> Product | None:

@@ -1,0 +1,103 @@
+"""Where a galaxy's centre is, and how large a stamp it needs."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import ndimage
+
+from phi_core.arrays import Array
+from phi_core.errors import InputError
+from phi_core.imaging.isophotes import measure_ellipse, median_profile, window_around
+from phi_core.imaging.sky import estimate_sky, pixel_noise, smooth
+
+SMALLEST_HALF_SIZE = 32
+_FIRST_HALF_SIZE = 80
+POSITION_ERROR = 6.0  # pixels between a catalogue's position and the peak that it stands for
+
+
+class NothingThere(InputError):
+    """No source lies at a target's position."""
+
+
+@dataclass(frozen=True)
+class Extent:
+    """A galaxy's centre, and the half-width in pixels that holds its light and some sky."""
+
+    x: float
+    y: float
+    half_size: float
+    on_peak: bool
+
+
+def measure_extent(image: Array, bad: Array, x: float, y: float, max_half_size: int) -> Extent:
+    """Measure the galaxy at (x, y), in a window that doubles until it holds the galaxy."""
+    half = _FIRST_HALF_SIZE
+    while True:
+        rows, columns = window = window_around(x, y, half, image.shape)
+        found = _measure(image[window], bad[window], x - columns.start, y - rows.start)
+        if found.half_size < 0.8 * half or half >= max_half_size:
+            return Extent(found.x + columns.start, found.y + rows.start, found.half_size, found.on_peak)
+        half = min(2 * half, max_half_size)
+
+
+def _measure(image: Array, bad: Array, x: float, y: float) -> Extent:
+    sky = estimate_sky(image, bad)
+    signal = np.where(bad, np.nan, (image - sky.level) / sky.sigma).astype(np.float32)
+    smoothed = smooth(signal, ~bad, 1.2)
+    _require_light(signal, sky.blank, x, y)
+    peak_x, peak_y = climb(smoothed, x, y)
+    ellipse = measure_ellipse(smoothed, peak_x, peak_y, threshold=1.5)
+    profile = median_profile(signal, ellipse.radii(np.s_[0 : image.shape[0], 0 : image.shape[1]]))
+    half_size = max(3 * profile.petrosian_radius, 1.6 * profile.reach(0.4), SMALLEST_HALF_SIZE)
+    offset = float(np.hypot(peak_x - x, peak_y - y))
+    if offset <= POSITION_ERROR:
+        return Extent(peak_x, peak_y, half_size, on_peak=True)
+    if offset > max(profile.petrosian_radius, 2 * POSITION_ERROR):
+        raise NothingThere(f"nothing at this position but the outskirts of a source {offset:.0f} px away")
+    return Extent(x, y, half_size, on_peak=False)
+
+
+def _require_light(signal: Array, blank: Array, x: float, y: float) -> None:
+    """Look for a compact and for a diffuse source, allowing for noise that is correlated."""
+    usable, near = np.isfinite(signal), window_around(x, y, POSITION_ERROR / 2, signal.shape)
+    if not usable[window_around(x, y, POSITION_ERROR, signal.shape)].any():
+        raise InputError(
+            "every pixel at this position is masked or missing (a mask is non-zero where ignored)"
+        )
+    for width in (1.5, 4.0):
+        smoothed = smooth(signal, usable, width)
+        noise = max(float(np.std(smoothed[blank])), pixel_noise(signal, blank) / (3.5 * width))
+        if (smoothed[near] > 5 * noise).any():
+            return
+    raise NothingThere("nothing at this position is 5 sigma above the sky")
+
+
+def climb(smoothed: Array, x: float, y: float) -> tuple[float, float]:
+    """The peak reached by going uphill from (x, y), to a fraction of a pixel."""
+    padded = np.pad(np.nan_to_num(smoothed, nan=-np.inf), 1, constant_values=-np.inf)
+    row, column = round(y), round(x)
+    while (around := padded[row : row + 3, column : column + 3]).max() > around[1, 1]:
+        up, right = divmod(int(around.argmax()), 3)
+        row, column = row + up - 1, column + right - 1
+    return column + _vertex(around[1]), row + _vertex(around[:, 1])
+
+
+def _vertex(values: Array) -> float:
+    """The offset of the top of the parabola through three values, of which the middle is highest."""
+    left, middle, right = map(float, values)
+    curvature = left - 2 * middle + right
+    return 0.5 * (left - right) / curvature if -np.inf < curvature < 0 else 0.0
+
+
+def central_source(image: Array, bad: Array) -> tuple[float, float]:
+    """The (x, y) of the galaxy in a stamp that comes with no position: bright, and near the middle."""
+    sky = estimate_sky(image, bad)
+    smoothed = smooth(ndimage.median_filter(np.where(bad, 0, image - sky.level), 3), ~bad, 2.0)
+    rows, columns = np.indices(image.shape)
+    offset = np.hypot(columns - (image.shape[1] - 1) / 2, rows - (image.shape[0] - 1) / 2)
+    # The logarithm keeps a bright star from outweighing a galaxy that is nearer the middle.
+    score = np.log1p(np.nan_to_num(smoothed / sky.sigma).clip(0)) / (
+        1 + (10 * offset / min(image.shape)) ** 2
+    )
+    row, column = np.unravel_index(score.argmax(), image.shape)
+    return climb(smoothed, float(column), float(row))

@@ -1,0 +1,98 @@
+"""A galaxy's shape and light profile, measured with medians so that neighbours hardly matter."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import ndimage
+
+from phi_core.arrays import Array
+
+_PETROSIAN_RATIO = 0.2
+
+
+@dataclass(frozen=True)
+class Ellipse:
+    """A centre in pixels, an axis ratio, and the major axis's `angle` in radians from +x."""
+
+    x: float
+    y: float
+    q: float = 1.0
+    angle: float = 0.0
+
+    def radii(self, window: tuple[slice, slice]) -> Array:
+        """The semi-major axis of the similar ellipse through each pixel of `window`."""
+        rows, columns = np.ogrid[window]
+        dx, dy = (columns - self.x).astype(np.float32), (rows - self.y).astype(np.float32)
+        cos, sin = float(np.cos(self.angle)), float(np.sin(self.angle))
+        return np.hypot(dx * cos + dy * sin, (dy * cos - dx * sin) / self.q)
+
+
+@dataclass(frozen=True, eq=False)
+class Profile:
+    """The median `level` and the robust `scatter` in elliptical annuli of mean `radius`."""
+
+    radius: Array
+    level: Array
+    scatter: Array
+
+    def reach(self, level: float) -> float:
+        """The radius at which the light first falls below `level`, or the last one measured."""
+        below = np.flatnonzero(self.level < level)
+        return float(self.radius[below[0] if below.size else -1])
+
+    @property
+    def petrosian_radius(self) -> float:
+        """Where the surface brightness first falls to a fifth of its mean further in."""
+        radius = np.arange(0.25, self.radius[-1] + 0.5, 0.5)
+        level = np.interp(radius, self.radius, self.level)
+        mean = np.cumsum(level * radius) / np.cumsum(radius)
+        return Profile(radius, level - _PETROSIAN_RATIO * mean, level).reach(0)
+
+
+def window_around(x: float, y: float, radius: float, shape: tuple[int, ...]) -> tuple[slice, slice]:
+    """The rows and columns of an image of `shape` that lie within `radius` of a position."""
+    row, column, half = round(y), round(x), int(np.ceil(radius))
+    return (
+        slice(max(row - half, 0), min(row + half + 1, shape[0])),
+        slice(max(column - half, 0), min(column + half + 1, shape[1])),
+    )
+
+
+def median_profile(image: Array, radii: Array) -> Profile:
+    """Profile an image, NaN where unusable, in annuli that widen from one pixel by 12% each."""
+    usable = np.isfinite(image)
+    radii, values = radii[usable], image[usable]
+    annulus = (np.log1p(radii / 7) / np.log(1.12)).astype(np.uint8)
+    counts = np.bincount(annulus)
+    filled = counts > 0
+    groups = np.split(values[np.argsort(annulus, kind="stable")], np.cumsum(counts[filled])[:-1])
+    level = np.array([_median(group) for group in groups])
+    deviation = np.array([_median(np.abs(group - mid)) for group, mid in zip(groups, level, strict=True)])
+    return Profile(np.bincount(annulus, radii)[filled] / counts[filled], level, 1.4826 * deviation)
+
+
+def _median(values: Array) -> float:
+    """As `numpy.median`, whose checks would cost more than the work on arrays this small."""
+    low, high = (values.size - 1) // 2, values.size // 2
+    ordered = np.partition(values, (low, high))
+    return 0.5 * (ordered[low] + ordered[high])
+
+
+def half_turn(image: Array, x: float, y: float) -> Array:
+    """The image rotated by 180 degrees about a position; NaN where it has no opposite pixel."""
+    return ndimage.affine_transform(image, [[-1, 0], [0, -1]], [2 * y, 2 * x], order=1, cval=np.nan)
+
+
+def measure_ellipse(smoothed: Array, x: float, y: float, threshold: float) -> Ellipse:
+    """The shape of the light above `threshold` that is joined to (x, y) and symmetric about it."""
+    symmetric = np.fmin(smoothed, half_turn(smoothed, x, y))
+    near = symmetric[window_around(x, y, 2, smoothed.shape)]
+    threshold = min(threshold, 0.3 * near.max(initial=0, where=np.isfinite(near)))
+    labels, _ = ndimage.label(~(symmetric <= threshold))
+    rows, columns = np.nonzero((labels == labels[round(y), round(x)]) & (symmetric > threshold))
+    if threshold <= 0 or rows.size < 10:
+        return Ellipse(x, y)
+    offsets = np.stack([columns - x, rows - y])
+    weight = np.log(symmetric[rows, columns] / threshold)
+    (minor, major), axes = np.linalg.eigh((offsets * weight) @ offsets.T)
+    return Ellipse(x, y, max(float(np.sqrt(max(minor, 0) / major)), 0.1), float(np.arctan2(*axes[::-1, 1])))

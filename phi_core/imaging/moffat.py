@@ -1,0 +1,94 @@
+"""The PSF of Argyle et al. (2018, section 4.1): a Moffat with the median parameters of nearby stars."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.optimize import leastsq
+
+from phi_core.arrays import Array
+from phi_core.errors import InputError
+from phi_core.imaging.stars import FEWEST_STARS
+
+SMALLEST_ERROR = 0.01  # of the width: a galaxy's colour and position are not the stars'
+TYPICAL_BETA = 3.0
+
+
+class TooFewStars(InputError):
+    """An image has too few stars to give its PSF."""
+
+
+@dataclass(frozen=True)
+class Moffat:
+    """A star's image, pixel response included. `fwhm` is in pixels; `e1` and `e2` are its shear."""
+
+    fwhm: float
+    beta: float = TYPICAL_BETA
+    e1: float = 0.0
+    e2: float = 0.0
+
+    def at(self, dx: Array, dy: Array) -> Array:
+        """The brightness, relative to the peak, at offsets from the centre."""
+        stretch = np.sqrt(1 + self.e1**2 + self.e2**2)
+        squared = (stretch - self.e1) * dx**2 + (stretch + self.e1) * dy**2 - 2 * self.e2 * dx * dy
+        return (1 + 4 * (2 ** (1 / self.beta) - 1) * squared / self.fwhm**2) ** -self.beta
+
+    def image(self) -> Array:
+        """The PSF on an odd grid, out to six times its FWHM, summing to one."""
+        half = int(np.ceil(6 * self.fwhm))
+        dy, dx = np.mgrid[-half : half + 1, -half : half + 1]
+        values = self.at(dx, dy)
+        return values / values.sum()
+
+
+def fit_moffat(star: Array) -> Moffat | None:
+    """Fit a star near the middle of its image, which is NaN where unusable. None if no Moffat fits."""
+    rows, columns = np.nonzero(np.isfinite(star))
+    dx, dy = columns - (star.shape[1] - 1) / 2, rows - (star.shape[0] - 1) / 2
+    values = star[rows, columns].astype(float) - np.nanpercentile(star, 25)
+    values /= values.max()
+    # Between equal weights, which ignore the wings, and shot noise, which lets them set the FWHM.
+    weight = 1 / np.sqrt(values.clip(0) + 0.1)
+
+    def shape(p: Array) -> Moffat:
+        return Moffat(float(np.exp(p[0])), 1.5 + 8.5 * float(np.sin(p[1])) ** 2, float(p[2]), float(p[3]))
+
+    def residuals(p: Array) -> Array:
+        return weight * (p[6] * shape(p).at(dx - p[4], dy - p[5]) + p[7] - values)
+
+    # Not exact zeros: the steps that give the derivatives are relative.
+    start = [np.log(2 * np.sqrt(np.sum(values > 0.5) / np.pi)), 0.45, 0.01, 0.01, 0.1, 0.1, 1, 0.001]
+    with np.errstate(all="ignore"):
+        best, *_, status = leastsq(residuals, start, full_output=True, ftol=1e-6, epsfcn=1e-10, maxfev=400)
+    return shape(best) if status in (1, 2, 3, 4) and np.hypot(*best[4:6]) < 2 else None
+
+
+def moffat_from_stars(stars: Array) -> tuple[Moffat, float]:
+    """The median Moffat of star images (n, m, m), and the standard error of its FWHM as a fraction."""
+    fits = [fit for star in stars if (fit := fit_moffat(star))]
+    if len(fits) < FEWEST_STARS:
+        raise TooFewStars(
+            f"the image has {len(fits)} isolated, unsaturated stars and a PSF needs {FEWEST_STARS}"
+        )
+    parameters = np.array([(fit.fwhm, fit.beta, fit.e1, fit.e2) for fit in fits])
+    median = Moffat(*map(float, np.median(parameters, axis=0)))
+    return median, float(np.hypot(_error_of_median(parameters[:, 0] / median.fwhm), SMALLEST_ERROR))
+
+
+def width_error(stars: Array, models: list[Array]) -> float | None:
+    """How far a PSF model's width may be off, as a fraction, from its images at the stars' positions."""
+    ratios = []
+    for star, model in zip(stars, models, strict=True):
+        trim = max((len(model) - len(star)) // 2, 0)
+        seen, expected = (
+            fit_moffat(star),
+            fit_moffat(model[trim : len(model) - trim, trim : len(model) - trim]),
+        )
+        if seen and expected:
+            ratios.append(seen.fwhm / expected.fwhm)
+    if len(ratios) < FEWEST_STARS:
+        return None
+    return float(np.linalg.norm([np.median(ratios) - 1, _error_of_median(np.array(ratios)), SMALLEST_ERROR]))
+
+
+def _error_of_median(values: Array) -> float:
+    return float(1.2533 * 1.4826 * np.median(np.abs(values - np.median(values))) / np.sqrt(values.size))

@@ -1,0 +1,169 @@
+"""Masks that cover stars and neighbours, with their wings, and leave the galaxy's own arms alone.
+
+The target is modelled by its median on ellipses and subtracted. What remains is foreign if it lies
+outside the galaxy, or if it stands far above both the galaxy and the galaxy's own lumpiness at that
+radius and has no twin on the far side. Each foreign source is then profiled in the same way, and masked
+for as far as it matters beside the sky noise and the target's light.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import ndimage
+
+from phi_core.arrays import Array
+from phi_core.imaging.detection import detect
+from phi_core.imaging.extent import climb
+from phi_core.imaging.isophotes import Ellipse, half_turn, measure_ellipse, median_profile, window_around
+from phi_core.imaging.sky import estimate_sky, smooth
+
+Position = tuple[float, float]
+
+# Brightnesses are in units of the sky's noise in one pixel.
+_DETECTION = 3.0  # times the scatter of the smoothed residual
+_OUTSKIRTS = 0.5  # the target's light beyond which a source is taken to be foreign
+_FAINTEST_WING = 0.2
+_WING_SHARE = 0.04  # of the target's light in a pixel, that a neighbour may add unmasked
+_MOST_LIGHT_MASKED = 0.4
+_BLENDED_SHARE = 0.04
+
+
+@dataclass(frozen=True, eq=False)
+class Segmentation:
+    """The pixels that belong to other sources, and what the result should be flagged for."""
+
+    mask: Array
+    flags: tuple[str, ...]
+
+
+@dataclass(frozen=True, eq=False)
+class _Target:
+    """The target's smooth `light`, each pixel's elliptical `radii`, and its Petrosian `radius`."""
+
+    ellipse: Ellipse
+    light: Array
+    radii: Array
+    radius: float
+
+
+def segment(
+    image: Array, bad: Array, centre: Position, psf_fwhm: float, others: Sequence[Position] = ()
+) -> Segmentation:
+    """Mask everything but the galaxy at `centre` (x, y).
+
+    Args:
+        image: the stamp, in any unit, with or without its sky.
+        bad: true on pixels that hold no data. They are not repeated in the result.
+        centre: the target's position in pixels.
+        psf_fwhm: the seeing in pixels.
+        others: positions of galaxies known to be separate from the target.
+    """
+    sky = estimate_sky(image, bad)
+    signal = np.where(bad, np.nan, (image - sky.level) / sky.sigma).astype(np.float32)
+    width = max(psf_fwhm / 3, 1.0)
+    foreign, mask = np.zeros_like(signal), np.zeros_like(bad)
+    for _ in range(2):  # the second model of the target is free of what the first one revealed
+        target = _model_target(signal - foreign, mask, centre, width)
+        sources = _foreign_sources(signal, target, mask, width, others)
+        foreign = _model_sources(signal - target.light, sources, psf_fwhm)
+        mask = _cover(foreign, target, bad, psf_fwhm)
+    return Segmentation(mask & ~bad, _flags(foreign, target, mask | bad))
+
+
+def _model_target(signal: Array, mask: Array, centre: Position, width: float) -> _Target:
+    ellipse = measure_ellipse(smooth(signal, np.isfinite(signal), width), *centre, threshold=1.5)
+    radii = ellipse.radii(np.s_[0 : signal.shape[0], 0 : signal.shape[1]])
+    profile = median_profile(np.where(mask, np.nan, signal), radii)
+    level = np.where(profile.radius <= profile.reach(0), profile.level.clip(0), 0)
+    return _Target(ellipse, np.interp(radii, profile.radius, level), radii, profile.petrosian_radius)
+
+
+def _foreign_sources(
+    signal: Array, target: _Target, mask: Array, width: float, others: Sequence[Position]
+) -> list[tuple[Ellipse, float]]:
+    """The shape and size of each source that is not part of the target, brightest first."""
+    usable = np.isfinite(signal)
+    residual = smooth(signal - target.light, usable, width)
+    rings = median_profile(np.where(mask | ~usable, np.nan, residual), target.radii)
+    lumpiness = np.interp(target.radii, rings.radius, rings.scatter).clip(1 / (3.5 * width))
+    found, _ = detect(residual, _DETECTION, lumpiness)
+    peak = found["ypeak"], found["xpeak"]
+    foreign = _is_foreign(residual, target, lumpiness, width, peak)
+    for x, y in _peaks_near(others, smooth(signal, usable, width), target):
+        foreign |= np.hypot(found["xpeak"] - x, found["ypeak"] - y) < 3 * width
+    sources = []
+    for source in np.sort(found[foreign], order="peak")[::-1]:
+        x, y = climb(residual, source["xpeak"], source["ypeak"])
+        extended = source["b"] > 2 * width and np.hypot(x - source["x"], y - source["y"]) < source["b"]
+        q = max(source["b"] / source["a"], 0.2) if extended or target.light[round(y), round(x)] < 1 else 1
+        sources.append((Ellipse(x, y, float(q), float(source["theta"])), float(source["a"])))
+    return sources
+
+
+def _is_foreign(
+    residual: Array, target: _Target, lumpiness: Array, width: float, peak: tuple[Array, Array]
+) -> Array:
+    """Whether the residual's peak at each (row, column) belongs to something other than the target."""
+    height, beneath = residual[peak], target.light[peak]
+    opposite = np.nan_to_num(half_turn(residual, target.ellipse.x, target.ellipse.y))
+    has_twin = ndimage.maximum_filter(opposite, 3)[peak] > 0.4 * height
+    sharpness = 1 - smooth(residual, np.isfinite(residual), 2 * width)[peak] / height
+    significance = height / lumpiness[peak]
+    starlike = (sharpness > 0.45) & (significance > 6) & (height > 0.5 * beneath)
+    dominant = (significance > 10) & (height > 2 * beneath)
+    outside = (beneath < _OUTSKIRTS) & (target.radii[peak] > 1.3 * target.radius)
+    nucleus = np.hypot(peak[1] - target.ellipse.x, peak[0] - target.ellipse.y) < 3 * width
+    return ~nucleus & (outside | ((starlike | dominant) & ~has_twin))
+
+
+def _peaks_near(others: Sequence[Position], smoothed: Array, target: _Target) -> list[Position]:
+    """The known galaxies that lie in the stamp, each moved to its peak unless that is the target's."""
+    peaks = []
+    for x, y in others:
+        if 0 <= round(x) < smoothed.shape[1] and 0 <= round(y) < smoothed.shape[0]:
+            peak = climb(smoothed, x, y)
+            own_peak = np.hypot(peak[0] - target.ellipse.x, peak[1] - target.ellipse.y) > 3
+            peaks.append(peak if own_peak else (x, y))
+    return peaks
+
+
+def _model_sources(residual: Array, sources: list[tuple[Ellipse, float]], psf_fwhm: float) -> Array:
+    """The summed light of the sources, each from its median profile after the brighter ones are gone."""
+    light = np.zeros_like(residual)
+    for ellipse, size in sources:
+        reach = max(10 * size, 3 * psf_fwhm)
+        window = window_around(ellipse.x, ellipse.y, reach, residual.shape)
+        radii = ellipse.radii(window)
+        remainder = np.where(radii < reach, residual[window] - light[window], np.nan)
+        if np.isfinite(remainder).any():
+            profile = median_profile(remainder, radii)
+            level = np.minimum.accumulate(profile.level).clip(0)
+            # What never fades is a background beneath the source, not its wing.
+            light[window] += np.interp(radii, profile.radius, level - level[-1], right=0)
+    return light
+
+
+def _cover(foreign: Array, target: _Target, bad: Array, psf_fwhm: float) -> Array:
+    """Mask where foreign light matters, tolerating more of it only if too little of the target is left."""
+    body = target.light * (target.radii < 2 * target.radius) * ~bad
+    core = (
+        np.hypot(*(np.indices(bad.shape) - np.array([[[target.ellipse.y]], [[target.ellipse.x]]]))) < psf_fwhm
+    )
+    limit = np.maximum(_FAINTEST_WING, _WING_SHARE * target.light)
+    for tolerance in 2.0 ** np.arange(8):
+        mask = ndimage.binary_dilation(foreign > tolerance * limit) & ~(core & (foreign < target.light))
+        if body[mask].sum() <= _MOST_LIGHT_MASKED * body.sum() and mask[~bad].mean() < 0.7:
+            break
+    return mask
+
+
+def _flags(foreign: Array, target: _Target, ignored: Array) -> tuple[str, ...]:
+    body = target.radii < 2 * target.radius
+    light = target.light[body].sum()
+    raised = {
+        "blended": foreign[body & ~ignored].sum() > _BLENDED_SHARE * target.light[body & ~ignored].sum()
+        or foreign[target.radii < target.radius].sum() > 0.5 * light,
+        "heavily_masked": target.light[body & ignored].sum() > 0.3 * light,
+    }
+    return tuple(name for name, applies in raised.items() if applies)

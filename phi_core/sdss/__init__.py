@@ -1,0 +1,1 @@
+"""Everything that knows SDSS: its archive, its SkyServer and its file formats."""

@@ -1,0 +1,42 @@
+"""Corrected frames: calibrated, sky-subtracted images, with what it takes to restore their noise."""
+
+import bz2
+import io
+from pathlib import Path
+
+import numpy as np
+from astropy.io import fits
+
+from phi_core.arrays import Array
+from phi_core.imaging.cutout import Exposure
+from phi_core.imaging.headers import celestial_wcs
+from phi_core.sdss.fpm import read_bad_pixels
+
+_AB_OFFSET = {"u": -0.04, "z": 0.02}
+_LOWEST_SATURATION = 27_000  # counts; the chips differ, and only an fpM says which pixels saturated
+
+
+def ab_zeropoint(band: str) -> float:
+    """The AB magnitude of one nanomaggy."""
+    return 22.5 + _AB_OFFSET.get(band, 0.0)
+
+
+def read_frame(path: Path, gain: float, dark_variance: float, fpm: Path | None = None) -> Exposure:
+    """A frame in nanomaggies, with the variance of its sky and the bad pixels of its `fpm` file."""
+    # astropy would decompress the file again each time that it seeks backwards.
+    with fits.open(io.BytesIO(bz2.decompress(path.read_bytes()))) as hdus:
+        image, calibration = hdus[0].data.astype(np.float32), hdus[1].data.astype(np.float32)
+        grid = hdus[2].data[0]
+        sky = _interpolate(_interpolate(grid["ALLSKY"].T, grid["XINTERP"]).T, grid["YINTERP"])
+        wcs = celestial_wcs(hdus[0].header)
+    bad = read_bad_pixels(fpm, image.shape) if fpm else image / calibration + sky > _LOWEST_SATURATION
+    variance = (sky / gain + dark_variance) * calibration**2
+    return Exposure(image, bad | ~np.isfinite(image) | ~(variance > 0), wcs, variance, calibration / gain)
+
+
+def _interpolate(grid: Array, positions: Array) -> Array:
+    """Rows at fractional `positions`, linearly between the grid's and held at its ends."""
+    positions = positions.clip(0, len(grid) - 1)
+    below = np.minimum(positions.astype(int), len(grid) - 2)
+    share = (positions - below).astype(np.float32)[:, None]
+    return grid[below] * (1 - share) + grid[below + 1] * share
