@@ -28,6 +28,20 @@ def _folder_or_url(root: str) -> str:
     return root if "://" in root else str(_absolute(Path(root)))
 
 
+def _with_numbers(value: Any) -> Any:
+    """Snakemake's `--config` leaves nested numbers as text, and so does YAML with `1e3`."""
+    if isinstance(value, dict):
+        return {key: _with_numbers(each) for key, each in value.items()}
+    if isinstance(value, list):
+        return [_with_numbers(each) for each in value]
+    try:
+        return float(value)
+    except (TypeError, ValueError):
+        return value
+
+
+Priors = Annotated[dict[str, Any], AfterValidator(_with_numbers)]
+
 # Jobs run inside the output folder, so paths are pinned to the folder where the run was started.
 UserPath = Annotated[Path, AfterValidator(_absolute)]
 FolderOrUrl = Annotated[str, AfterValidator(_folder_or_url)]
@@ -59,7 +73,9 @@ class Sample(Section):
     """Reading the target table and finding each target's field."""
 
     skyserver: str = Field(
-        DEFAULT_SKYSERVER, pattern="^https?://", description="SkyServer's SQL search, for queries and look-ups."
+        DEFAULT_SKYSERVER,
+        pattern="^https?://",
+        description="SkyServer's SQL search, for queries and look-ups.",
     )
 
 
@@ -70,7 +86,7 @@ class Override(Section):
     auto_mask: bool | None = None
     psf: UserPath | None = None
     stamp_size: int | None = Field(None, ge=STAMP_SIZES[0], le=STAMP_SIZES[1])
-    priors: dict[str, Any] | None = None
+    priors: Priors | None = None
 
 
 class Fetch(Section):
@@ -114,7 +130,7 @@ class Fit(Section):
     models: tuple[str, ...] = Field(
         ("sersic", "bulge_disc"), description="Models to fit. Must include `sersic` and `bulge_disc`."
     )
-    priors: Literal["default", "paper"] | dict[str, Any] = Field(
+    priors: Literal["default", "paper"] | Priors = Field(
         "default",
         description="`default`, `paper`, or such as `{preset: paper, bulge_n: 4, sersic_n: [0.5, 6]}`.",
     )
@@ -185,7 +201,8 @@ class Report(Section):
         "catalogue. A mock survey is compared with its truth.",
     )
     columns: tuple[str, ...] = Field(
-        (), description="More catalogue columns to list in the table and, if numeric, to set against the classes."
+        (),
+        description="More catalogue columns to list in the table and, if numeric, to set against the classes.",
     )
 
 
@@ -235,9 +252,7 @@ class Config(Section):
         description="Table of galaxies, folder of images, SkyServer query (`.sql`), or `argyle2018` or "
         "`kelly2004` for a paper's query. Without any, a mock survey is generated and analysed.",
     )
-    sdss_root: FolderOrUrl = Field(
-        DEFAULT_ROOT, description="The SDSS archive, or a folder in its layout."
-    )
+    sdss_root: FolderOrUrl = Field(DEFAULT_ROOT, description="The SDSS archive, or a folder in its layout.")
     band: Band = Field("r", description="Band to fit.")
     extra_bands: tuple[Band, ...] = Field(
         (), description="Bands in which to measure fluxes with the fitted shapes."
@@ -301,9 +316,8 @@ class Config(Section):
 
 def load_config(settings: Mapping[str, Any]) -> Config:
     """Validate settings, or raise an InputError that names the first wrong key."""
-    given = {
-        key: value for key, value in settings.items() if value is not None
-    }  # "psf:" with nothing under it
+    # A heading with nothing under it reads as None.
+    given = {key: value for key, value in settings.items() if value is not None}
     try:
         return Config.model_validate(given)
     except ValidationError as error:

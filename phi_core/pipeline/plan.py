@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -33,18 +33,20 @@ class Plan:
     sizes: dict[int, int]
     targets: str
 
-    def params(self, rule: str) -> dict[str, Any]:
-        """What Snakemake compares with the last run, to decide whether a rule must run again."""
-        settings = rule_settings(rule, self.config)
+    def params(self, rule: str) -> list[Callable[[Any], str]]:
+        """What Snakemake compares with the last run, to decide whether a rule must run again.
+
+        There is one for each key, so that a dry run names the key that changed. They are functions because
+        Snakemake would take braces in plain text for wildcards.
+        """
+        settings = rule_settings(rule, self.config) | {"code": code_hash(rule)}
         if rule in DASK_RULES:  # these change no stored result, only which ones there are
             settings["limits"] = self.config.limits.model_dump()
         if rule in ("fit", "bands"):
-            settings["models"] = self.config.fit.models
-        if rule in ("pca", "classify") and self.config.classify.trained:
-            settings["trained"] = file_digest(self.config.classify.trained)
+            settings["fit.models"] = self.config.fit.models
         if rule == "sample":
             settings["targets"] = self.targets
-        return {"settings": json.dumps(settings, sort_keys=True), "code": code_hash(rule)}
+        return [_constant(line) for line in _flatten(settings)]
 
     def manifests(self, *rules: str, bands: list[str] | None = None) -> list[Path]:
         """Every manifest of these rules; of stamp rules, in the fitted band unless told otherwise."""
@@ -64,6 +66,18 @@ class Plan:
         os.environ[_PLAN_VARIABLE] = json.dumps(
             [str(self.config.out), list(self.sizes.items()), self.targets]
         )
+
+
+def _constant(text: str) -> Callable[[Any], str]:
+    return lambda wildcards: text
+
+
+def _flatten(settings: dict[str, Any], prefix: str = "") -> Iterator[str]:
+    for key, value in sorted(settings.items()):
+        if isinstance(value, dict):
+            yield from _flatten(value, f"{prefix}{key}.")
+        else:
+            yield f"{prefix}{key}={value}"
 
 
 def shared_plan() -> Plan:
@@ -101,10 +115,22 @@ def _check(config: Config) -> None:
         from phi_core.pipeline.trained import read_trained
 
         read_trained(config)
+    if config.fit != Config().fit:
+        _check_fit(config)
     if config.targets is None:
         _check_mock_is_meant(config)
     elif "://" not in config.sdss_root and not Path(config.sdss_root).is_dir():
         raise InputError(f"sdss_root {config.sdss_root} is neither a folder nor a URL")
+
+
+def _check_fit(config: Config) -> None:
+    """Refuse now what would otherwise fail every galaxy, hours later."""
+    from phi_core.inference.priors import check_priors
+    from phi_core.models.components import get_model
+
+    check_priors(config.fit.priors)
+    for name in config.fit.models:
+        get_model(name)
 
 
 def _check_mock_is_meant(config: Config) -> None:

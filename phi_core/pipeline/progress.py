@@ -29,7 +29,7 @@ class Progress:
         self._failures = {record.status: record.reason for record in known if record.status != OK}
         self._known, self._waiting, self._done = len(known), waiting, 0
         self._started = self._printed = time.monotonic()
-        self._saved = -_FILE_SECONDS
+        self._saved, self._cpu_seconds = -_FILE_SECONDS, 0.0
         on_terminal = console is not None and console.isatty()
         self._bar = tqdm(
             total=waiting, desc=self._name, smoothing=0, file=console, disable=not (on_terminal and waiting)
@@ -38,8 +38,9 @@ class Progress:
         print(f"{self._name}: {waiting} to compute, {len(known)} already known", flush=True)
         self._save()
 
-    def add(self, record: Record) -> None:
+    def add(self, record: Record, cpu_seconds: float) -> None:
         self._done += 1
+        self._cpu_seconds += cpu_seconds
         self._statuses[record.status] += 1
         if record.status != OK:
             self._failures[record.status] = record.reason
@@ -57,7 +58,8 @@ class Progress:
     def close(self) -> None:
         self._bar.close()
         self._path.unlink(missing_ok=True)
-        print(f"{self._name}: computed {self._done} in {time.monotonic() - self._started:.1f} s", flush=True)
+        times = f"{time.monotonic() - self._started:.1f} s, with {self._cpu_seconds:.1f} CPU-s of science"
+        print(f"{self._name}: computed {self._done} in {times}", flush=True)
 
     def _state(self) -> dict[str, Any]:
         seconds_each = (time.monotonic() - self._started) / self._done if self._done else None

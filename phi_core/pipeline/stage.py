@@ -43,6 +43,11 @@ class Task:
     rule: str
 
     def __call__(self, key: str, item: Item) -> Result:
+        started = time.thread_time()
+        result = self._attempt(key, item)
+        return replace(result, cpu_seconds=time.thread_time() - started)
+
+    def _attempt(self, key: str, item: Item) -> Result:
         try:
             return store.encode(self.compute(item), self.out, key, self.rule)
         except Failure as failure:
@@ -105,7 +110,7 @@ def run_stage(
             with closing(_Packer(job, folder, records)) as packer, closing(results):
                 for result in results:
                     packer.add(result)
-                    progress.add(result.record)
+                    progress.add(result.record, result.cpu_seconds)
     _write_manifest(job, items, known())
 
 

@@ -47,6 +47,7 @@ class Result:
     record: Record
     values: dict[str, Any] = field(default_factory=dict)
     arrays: bytes = b""
+    cpu_seconds: float = 0.0
 
 
 def encode(product: Product, out: Path, key: str, rule: str) -> Result:

@@ -11,7 +11,7 @@ rule fit:
     log:
         layout.LOGS / "fit.log",
     params:
-        **PLAN.params("fit"),
+        *PLAN.params("fit"),
     threads: dask_threads
     resources:
         **dask_driver(),
@@ -30,7 +30,7 @@ rule bands:
     log:
         layout.LOGS / "bands.log",
     params:
-        **PLAN.params("bands"),
+        *PLAN.params("bands"),
     threads: dask_threads
     resources:
         **dask_driver(),
@@ -48,7 +48,7 @@ rule shapelets:
     log:
         layout.LOGS / "shapelets.log",
     params:
-        **PLAN.params("shapelets"),
+        *PLAN.params("shapelets"),
     threads: dask_threads
     resources:
         **dask_driver(),

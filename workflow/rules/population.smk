@@ -13,7 +13,7 @@ rule pca:
     log:
         layout.LOGS / "pca.log",
     params:
-        **PLAN.params("pca"),
+        *PLAN.params("pca"),
     resources:
         **whole_sample(kb_each=10),
     shell:
@@ -32,7 +32,7 @@ rule classify:
     log:
         layout.LOGS / "classify.log",
     params:
-        **PLAN.params("classify"),
+        *PLAN.params("classify"),
     resources:
         **whole_sample(kb_each=5, seconds_each=0.05),
     shell:
@@ -50,7 +50,7 @@ rule delta_bic:
     log:
         layout.LOGS / "delta_bic.log",
     params:
-        **PLAN.params("delta_bic"),
+        *PLAN.params("delta_bic"),
     resources:
         **whole_sample(kb_each=10),
     shell:

@@ -15,7 +15,7 @@ rule catalogue:
     log:
         layout.LOGS / "catalogue.log",
     params:
-        **PLAN.params("catalogue"),
+        *PLAN.params("catalogue"),
     resources:
         **whole_sample(kb_each=20),
     shell:
@@ -32,7 +32,7 @@ rule report:
     log:
         layout.LOGS / "report.log",
     params:
-        **PLAN.params("report"),
+        *PLAN.params("report"),
     threads: 4
     resources:
         **whole_sample(kb_each=20),

@@ -18,7 +18,7 @@ rule cutouts:
     log:
         layout.LOGS / "cutouts/{band}-{batch}.log",
     params:
-        **PLAN.params("cutouts"),
+        *PLAN.params("cutouts"),
     group:
         "stamps"
     resources:
@@ -36,7 +36,7 @@ rule psf:
     log:
         layout.LOGS / "psf/{band}-{batch}.log",
     params:
-        **PLAN.params("psf"),
+        *PLAN.params("psf"),
     group:
         "stamps"
     resources:
@@ -56,7 +56,7 @@ rule segmentation:
     log:
         layout.LOGS / "segmentation/{band}-{batch}.log",
     params:
-        **PLAN.params("segmentation"),
+        *PLAN.params("segmentation"),
     group:
         "stamps"
     resources:
@@ -76,7 +76,7 @@ rule weights:
     log:
         layout.LOGS / "weights/{band}-{batch}.log",
     params:
-        **PLAN.params("weights"),
+        *PLAN.params("weights"),
     group:
         "stamps"
     resources:

@@ -9,7 +9,7 @@ rule simulate:
     log:
         layout.LOGS / "simulate.log",
     params:
-        **PLAN.params("simulate"),
+        *PLAN.params("simulate"),
     resources:
         **whole_sample(kb_each=10, seconds_each=1),
     shell:
@@ -25,7 +25,7 @@ rule sample:
     log:
         layout.LOGS / "sample.log",
     params:
-        **PLAN.params("sample"),
+        *PLAN.params("sample"),
     localrule: True
     resources:
         **whole_sample(kb_each=5),
@@ -42,7 +42,7 @@ rule fetch:
     log:
         layout.LOGS / "fetch.log",
     params:
-        **PLAN.params("fetch"),
+        *PLAN.params("fetch"),
     localrule: True
     resources:
         **whole_sample(kb_each=2, seconds_each=2),
