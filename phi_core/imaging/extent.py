@@ -48,7 +48,7 @@ def _measure(image: Array, bad: Array, x: float, y: float) -> Extent:
     peak_x, peak_y = climb(smoothed, x, y)
     ellipse = measure_ellipse(smoothed, peak_x, peak_y, threshold=1.5)
     profile = median_profile(signal, ellipse.radii(np.s_[0 : image.shape[0], 0 : image.shape[1]]))
-    half_size = max(3 * profile.petrosian_radius, 1.6 * profile.reach(0.4), SMALLEST_HALF_SIZE)
+    half_size = max(2.5 * profile.petrosian_radius, 1.9 * profile.reach(0.4), SMALLEST_HALF_SIZE)
     offset = float(np.hypot(peak_x - x, peak_y - y))
     if offset <= POSITION_ERROR:
         return Extent(peak_x, peak_y, half_size, on_peak=True)

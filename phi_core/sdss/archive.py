@@ -1,6 +1,5 @@
 """Whole, checked files from the SDSS Science Archive Server."""
 
-import bz2
 import gzip
 import io
 import warnings
@@ -12,6 +11,7 @@ from astropy.utils.exceptions import AstropyWarning
 from requests import Response
 
 from phi_core.errors import TransientError
+from phi_core.sdss.frame import unpack
 from phi_core.sdss.web import Client
 
 _FEWEST_HDUS = {"frame": 4, "psField": 7, "fpM": 11, "photoObj": 2}
@@ -38,7 +38,7 @@ def is_whole(name: str, content: bytes) -> bool:
     """Whether `content` is a complete file of the kind that its file name says."""
     try:
         if name.endswith(".bz2"):
-            content = bz2.decompress(content)
+            content = unpack(content)
         elif content.startswith(b"\x1f\x8b"):  # not by name: some servers have the client unpack a .gz
             content = gzip.decompress(content)
         with warnings.catch_warnings(action="ignore", category=AstropyWarning):

@@ -1,9 +1,9 @@
 """Corrected frames: calibrated, sky-subtracted images, with what it takes to restore their noise."""
 
-import bz2
 import io
 from pathlib import Path
 
+import indexed_bzip2
 import numpy as np
 from astropy.io import fits
 
@@ -21,10 +21,18 @@ def ab_zeropoint(band: str) -> float:
     return 22.5 + _AB_OFFSET.get(band, 0.0)
 
 
+def unpack(content: bytes) -> bytes:
+    """Undo a frame's bzip2. On a busy machine the standard library takes ten times as long."""
+    try:
+        with indexed_bzip2.open(io.BytesIO(content), parallelization=1) as file:
+            return file.read()
+    except RuntimeError as error:
+        raise ValueError(f"damaged bzip2 data: {error}") from error
+
+
 def read_frame(path: Path, gain: float, dark_variance: float, fpm: Path | None = None) -> Exposure:
     """A frame in nanomaggies, with the variance of its sky and the bad pixels of its `fpm` file."""
-    # astropy would decompress the file again each time that it seeks backwards.
-    with fits.open(io.BytesIO(bz2.decompress(path.read_bytes()))) as hdus:
+    with fits.open(io.BytesIO(unpack(path.read_bytes()))) as hdus:
         image, calibration = hdus[0].data.astype(np.float32), hdus[1].data.astype(np.float32)
         grid = hdus[2].data[0]
         sky = _interpolate(_interpolate(grid["ALLSKY"].T, grid["XINTERP"]).T, grid["YINTERP"])
