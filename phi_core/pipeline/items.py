@@ -87,6 +87,8 @@ def read_sources(
 ) -> dict[str, Source | Outcome]:
     """By id, where a rule's result is or why there is none."""
     manifest = read_manifest(out, rule, band, batch)
+    if manifest.empty:  # a stage with no items has no label columns either
+        return {}
     for label, value in labels.items():
         manifest = manifest[manifest[label] == value]
     packs = {pack: out / pack for pack in manifest["pack"].unique()}

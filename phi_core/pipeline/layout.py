@@ -15,6 +15,7 @@ STORE = Path("store")
 CHAINS = STORE / "chains"
 POPULATION = Path("population")
 COEFFICIENTS = POPULATION / "coefficients.parquet"
+CLASS_MEANS = POPULATION / "class_means.parquet"
 CLASSIFIER = POPULATION / "classifier.json"
 CATALOGUE_FITS = Path("catalogue.fits")
 CATALOGUE_PARQUET = Path("catalogue.parquet")

@@ -14,6 +14,7 @@ from phi_core.pipeline import layout
 from phi_core.pipeline.batches import FIELD, assign_batches
 from phi_core.pipeline.config import Config, load_config, read_run_config
 from phi_core.pipeline.hashing import code_hash, digest, file_digest
+from phi_core.pipeline.known_types import types_column
 from phi_core.pipeline.registry import DASK_RULES, STAMP_RULES, rule_settings
 from phi_core.pipeline.targets.source import query_of, table_of
 
@@ -92,6 +93,8 @@ def make_plan(settings: Mapping[str, Any]) -> Plan:
     if config.targets and (query := query_of(config)):  # its rows, and so their batches, are not known yet
         return Plan(config, dict.fromkeys(range(config.batches), _GUESSED_BATCH_SIZE), digest(query))
     targets = _planned_targets(config)
+    if config.targets and config.classify.types:
+        types_column(config.classify.types, targets)
     sizes = assign_batches(targets, config.batches).value_counts().sort_index()
     content = pd.util.hash_pandas_object(targets.astype(str), index=False).tolist()
     return Plan(

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pandas as pd
+from pandas.api.types import is_numeric_dtype
 
 from phi_core.arrays import Array
 from phi_core.shapelets import basis
@@ -14,28 +15,33 @@ def class_statistics(memberships: Array, table: pd.DataFrame) -> pd.DataFrame:
         memberships: of shape (rows of the table, classes), NaN for galaxies with no class.
 
     Returns:
-        A row for each `column` and `shapelet_class`: `count` (the summed membership of galaxies with a value),
+        A row for each `column` and `shapelet_class`: `count` (the summed membership of those with a value),
         `mean`, `scatter`, and `error`, the mean's standard error.
     """
     weights = np.nan_to_num(np.asarray(memberships, float))
-    rows = [
-        (name, number, *_weighted(column.to_numpy(float, na_value=np.nan), weight))
-        for name, column in table.select_dtypes(["number", "bool"]).items()
-        for number, weight in enumerate(weights.T, 1)
+    parts = [
+        (name, number, *statistics)
+        for name, column in table.items()
+        if is_numeric_dtype(column)
+        for number, statistics in enumerate(_weighted(column.to_numpy(float, na_value=np.nan), weights), 1)
     ]
-    return pd.DataFrame(rows, columns=["column", "shapelet_class", "count", "mean", "scatter", "error"])
+    return pd.DataFrame(parts, columns=["column", "shapelet_class", "count", "mean", "scatter", "error"])
 
 
-def _weighted(values: Array, weights: Array) -> tuple[float, float, float, float]:
+@np.errstate(divide="ignore", invalid="ignore")
+def _weighted(values: Array, weights: Array) -> Array:
+    """Count, mean, scatter and error, of shape (classes, 4)."""
     known = np.isfinite(values)
-    values, weights = values[known], weights[known]
-    count = weights.sum()
-    if count < 0.5:  # only faint memberships of other classes' galaxies
-        return count, np.nan, np.nan, np.nan
-    mean = weights @ values / count
-    scatter = np.sqrt(weights @ (values - mean) ** 2 / count)
-    freedom = count**2 / (weights @ weights) - 1
-    return count, mean, scatter, scatter / np.sqrt(freedom) if freedom > 0.5 else np.nan
+    offset = values[known.argmax()] if known.any() else 0.0  # keeps a small scatter about a large mean exact
+    deviations = np.where(known, values - offset, 0.0)
+    count, first, second = np.array([known, deviations, deviations**2]) @ weights
+    divisor = np.where(
+        count < 0.5, np.nan, count
+    )  # less is only faint memberships of other classes' galaxies
+    scatter = np.sqrt(np.maximum(second / divisor - (first / divisor) ** 2, 0))
+    freedom = count**2 / np.einsum("i,ij,ij->j", known, weights, weights) - 1
+    error = np.where(freedom > 0.5, scatter / np.sqrt(freedom), np.nan)
+    return np.transpose([count, offset + first / divisor, scatter, error])
 
 
 def types_against_classes(types: pd.Series, classes: pd.Series) -> pd.DataFrame:
@@ -50,7 +56,7 @@ def purity(counts: pd.DataFrame) -> float:
 
 
 def power_shares(coefficients: Array) -> pd.DataFrame:
-    """The paper's Table 1: the `mean` and `scatter` of |f| / Σ|f| for each `basis` and `state`, largest first."""
+    """The paper's Table 1: `mean` and `scatter` of |f| / Σ|f| by `basis` and `state`, largest first."""
     order = basis.order_of(coefficients)
     tables = []
     for name, values, states in (

@@ -63,7 +63,7 @@ def _standardised(scores: Array) -> tuple[Array, Array]:
     if len(scores) == 0 or not np.isfinite(scores).all():
         raise InputError("classes need at least one galaxy, and scores that are finite")
     rows = np.unique(scores, axis=0)
-    floor = 1e-6 * np.abs(rows).max()
+    floor = 1e-12 * np.abs(rows).max()
     distances = np.linalg.norm((rows - rows.mean(axis=0)) / np.maximum(rows.std(axis=0), floor), axis=1)
     rows = rows[distances < _OUTLIER_DISTANCE + np.sqrt(rows.shape[1])]
     spread = np.maximum(rows.std(axis=0), floor)

@@ -16,7 +16,8 @@ from phi_core.shapelets.sky import leftover_sky
 
 _DETECTION = 5.0  # signal-to-noise ratio
 _FILL_ROUNDS = 20
-_FILL_TOLERANCE = 3e-3
+_FILL_TOLERANCE = 6e-3
+_LARGEST_RATIO = 0.75
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,7 +64,7 @@ def prepare(
     light = np.subtract(image, sky, dtype=float, order="C")
     light[mask] = 0
     start = _detect(light, Moments(*centre, resolution.common, 0.0, resolution.common), noise)
-    moments = adaptive_moments(light, start, blur, _FILL_TOLERANCE)
+    moments = adaptive_moments(light, start, blur, _FILL_TOLERANCE / 3)
     light, mask, stamp = _extend(light, mask, moments)
     moments = moments._replace(x=moments.x + stamp[1].start, y=moments.y + stamp[0].start)
     seeing = resolution.seeing + PIXEL_VARIANCE
@@ -76,13 +77,22 @@ def prepare(
     return Galaxy(light, mask, stamp, moments, offset, sky)
 
 
-def _fill_until_steady(light: Array, mask: Array, moments: Moments, blur: float, seeing: float) -> Moments:
+def _fill_until_steady(light: Array, mask: Array, guess: Moments, blur: float, seeing: float) -> Moments:
     """The filling needs the moments, and changes them."""
+    earlier = None
     for _ in range(_FILL_ROUNDS):
-        fill_masked(light, mask, moments.widened(-blur), seeing)
-        previous, moments = moments, adaptive_moments(light, moments, blur, _FILL_TOLERANCE)
-        if change(tuple(moments), tuple(previous)) < 5 * _FILL_TOLERANCE:
+        fill_masked(light, mask, guess.widened(-blur), seeing)
+        moments = adaptive_moments(light, guess, blur, _FILL_TOLERANCE / 3)
+        step = change(tuple(moments), tuple(guess))
+        if step < _FILL_TOLERANCE:
             break
+        # Steps shrink geometrically, so every second one leaps to the sum of the series.
+        if earlier is None:
+            guess, earlier = moments, step
+        else:
+            ratio = min(step / earlier, _LARGEST_RATIO)
+            leap = Moments(*(old + (new - old) / (1 - ratio) for old, new in zip(guess, moments, strict=True)))
+            guess, earlier = (leap if leap.variances[1] > moments.variances[1] / 2 else moments), None
     return moments
 
 

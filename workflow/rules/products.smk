@@ -12,6 +12,7 @@ rule catalogue:
     output:
         layout.CATALOGUE_FITS,
         layout.CATALOGUE_PARQUET,
+        layout.CLASS_MEANS,
     log:
         layout.LOGS / "catalogue.log",
     params:
