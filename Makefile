@@ -40,6 +40,7 @@ bench: $(INSTALLED) ## the workflow at scale; about an hour on 2 cores
 
 docs: $(INSTALLED) ## regenerate the references
 	$(BIN)/python -m phi_core.pipeline.config_docs
+	$(BIN)/python -m phi_core.catalogue.docs
 
 pins: $(INSTALLED) ## renew the pinned versions
 	$(BIN)/uv pip compile --quiet --upgrade --universal --python-version 3.11 --extra test --no-annotate \

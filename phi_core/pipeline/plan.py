@@ -18,7 +18,6 @@ from phi_core.pipeline.known_types import types_column
 from phi_core.pipeline.registry import DASK_RULES, STAMP_RULES, rule_settings
 from phi_core.pipeline.targets.source import query_of, table_of
 
-FLAGS_VARIABLE = "PHI_RUN_FLAGS"  # settings from `phi run`'s own flags, which outrank any config file
 _PLAN_VARIABLE = "PHI_RUN_PLAN"
 _GUESSED_BATCH_SIZE = 2000
 
@@ -88,7 +87,7 @@ def shared_plan() -> Plan:
 
 def make_plan(settings: Mapping[str, Any]) -> Plan:
     """Check the settings and the target table, or raise an InputError."""
-    config = load_config({**settings, **json.loads(os.environ.get(FLAGS_VARIABLE, "{}"))})
+    config = load_config(settings)
     _check(config)
     if config.targets and (query := query_of(config)):  # its rows, and so their batches, are not known yet
         return Plan(config, dict.fromkeys(range(config.batches), _GUESSED_BATCH_SIZE), digest(query))
@@ -118,6 +117,10 @@ def _check(config: Config) -> None:
         from phi_core.pipeline.trained import read_trained
 
         read_trained(config)
+    if config.report.reference:
+        from phi_core.pipeline.reference import read_reference
+
+        read_reference(config.report.reference)
     if config.fit != Config().fit:
         _check_fit(config)
     if config.targets is None:

@@ -3,7 +3,9 @@
 -- Their limit on the seeing is applied by the shapelet stage.
 SELECT p.objID, p.ra, p.dec, p.run, p.camcol, p.field, s.z AS redshift,
   p.petroMag_r, p.extinction_r, p.petroR50_r, p.petroR90_r, p.modelMag_u - p.modelMag_r AS u_r,
-  s.velDisp, v.p_el_debiased, v.p_cs_debiased, v.p_edge
+  s.velDisp, v.p_el_debiased, v.p_cs_debiased, v.p_edge,
+  CASE WHEN v.p_edge > 0.5 THEN 'edge-on' WHEN v.elliptical = 1 THEN 'elliptical'
+    WHEN v.spiral = 1 THEN 'spiral' END AS zoo_type
 FROM SpecObj AS s
   JOIN Galaxy AS p ON p.objID = s.bestObjID
   LEFT JOIN zooSpec AS v ON v.specobjid = s.specObjID
