@@ -1,7 +1,7 @@
 """The settings of a run. This schema is the single source of docs/config.md and config/config.yaml."""
 
 import difflib
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -13,6 +13,7 @@ from phi_core.pipeline import layout
 from phi_core.sdss.field import DEFAULT_ROOT, DEFAULT_SKYSERVER, PRESET_QUERIES
 
 Band = Literal["u", "g", "r", "i", "z"]
+_USUAL_FILE = Path("config/config.yaml")  # of a clone, or of a folder from `phi init`
 STAMP_SIZES = (21, 2001)
 
 
@@ -350,6 +351,17 @@ def read_config_file(path: Path) -> dict[str, Any]:
         raise InputError(f"{path} is not valid YAML: {' '.join(str(error).split())}") from None
     if not isinstance(settings, dict):
         raise InputError(f"{path} holds no settings, such as `band: r`")
+    return settings
+
+
+def gather_settings(files: Sequence[Path], overrides: Mapping[str, Any]) -> dict[str, Any]:
+    """Those of the config files or, without any, of `config/config.yaml` if it exists; then `overrides`."""
+    from snakemake.utils import update_config  # jobs read this module too, and have no use for Snakemake
+
+    usual = [_USUAL_FILE] if _USUAL_FILE.exists() else []
+    settings: dict[str, Any] = {}
+    for layer in (*map(read_config_file, files or usual), overrides):
+        update_config(settings, layer)
     return settings
 
 

@@ -4,16 +4,14 @@ import secrets
 import sys
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
+from contextvars import ContextVar
 from functools import partial
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
-
-from snakemake.utils import update_config
 
 from phi_core.errors import InputError
 from phi_core.pipeline import layout
 from phi_core.pipeline.atomic import write_text
-from phi_core.pipeline.config import read_config_file
+from phi_core.pipeline.config import gather_settings
 from phi_core.pipeline.locks import run_lock
 from phi_core.pipeline.plan import Plan, make_plan, shared_plan
 from phi_core.pipeline.staleness import stale_outputs
@@ -22,7 +20,7 @@ from phi_core.pipeline.status import summarise
 if TYPE_CHECKING:
     from snakemake.workflow import Workflow
 
-_USUAL_CONFIG = Path("config/config.yaml")  # of a clone, or of a folder from `phi init`
+LAUNCHED: ContextVar[Plan | None] = ContextVar("plan", default=None)  # `phi run` plans beforehand
 
 
 @contextmanager
@@ -39,16 +37,11 @@ def attach(workflow: "Workflow", settings: Mapping[str, Any]) -> Plan:
     Snakemake's `onstart` comes after the DAG is built, and `onsuccess` is skipped when there is nothing to
     do, so neither can serve.
     """
+    workflow.overwrite_workdir = None  # --directory says where relative paths start; jobs still run in `out`
     if not workflow.is_main_process:
         return shared_plan()
     with _one_line_errors():
-        if workflow.overwrite_workdir is not None:
-            raise InputError("the working directory is always the output folder: set `out`, not --directory")
-        if not workflow.configfiles and _USUAL_CONFIG.exists():
-            usual = read_config_file(_USUAL_CONFIG)
-            update_config(usual, settings)
-            settings = usual
-        plan = make_plan(settings)
+        plan = LAUNCHED.get() or make_plan(gather_settings(workflow.configfiles, settings))
         plan.config.out.mkdir(parents=True, exist_ok=True)
     workflow.execute = partial(_execute, workflow, plan, workflow.execute)  # type: ignore[method-assign]
     return plan
@@ -74,10 +67,12 @@ def _execute(workflow: Any, plan: Plan, execute: Callable[..., None], **argument
         _renew_epochs(workflow)
         _force_stale(workflow, plan)
         plan.share()
+        succeeded = False
         try:
             execute(**arguments)
+            succeeded = True
         finally:
-            summary = summarise(out, finished=True)
+            summary = summarise(out, finished=succeeded)
             print("\n".join(summary.lines), file=sys.stderr)
     if summary.all_failed:
         sys.exit("error: every galaxy failed")

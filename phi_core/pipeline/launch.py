@@ -1,22 +1,32 @@
 """`phi run`: Snakemake's own command line, pointed at the shipped Snakefile."""
 
-import json
-import os
+from contextlib import chdir
 from pathlib import Path
 
 from snakemake import cli
+from snakemake.exceptions import CliException
 
-from phi_core.pipeline.config import read_config_file
-from phi_core.pipeline.plan import FLAGS_VARIABLE
+from phi_core.errors import InputError
+from phi_core.pipeline.config import gather_settings
+from phi_core.pipeline.driver import LAUNCHED
+from phi_core.pipeline.plan import make_plan
 from phi_core.pipeline.resources import PROFILES, SNAKEFILE
 
 
 def launch(settings: dict[str, str], flags: list[str]) -> int:
     """Run the workflow with Snakemake's `flags`. `settings` outrank those of any config file."""
-    os.environ[FLAGS_VARIABLE] = json.dumps(settings)
-    parser, arguments = cli.parse_args(["--snakefile", str(SNAKEFILE), *_with_shipped_profiles(flags)])
-    for path in arguments.configfile or ():
-        read_config_file(Path(path))
+    try:
+        parser, arguments = cli.parse_args(["--snakefile", str(SNAKEFILE), *_with_shipped_profiles(flags)])
+        overrides = cli.parse_config(arguments.config) | settings
+    except (CliException, ValueError) as error:
+        raise InputError(str(error)) from None
+    files = [Path(name).absolute() for name in arguments.configfile or ()]
+    with chdir(arguments.directory or "."):
+        plan = make_plan(gather_settings(files, overrides))
+    LAUNCHED.set(plan)
+    # The plan now holds every setting, and Snakemake keeps even its own log in the output folder.
+    arguments.config, arguments.configfile, arguments.directory = [], [], plan.config.out
+    plan.config.out.mkdir(parents=True, exist_ok=True)
     if arguments.cores is None and arguments.jobs is None:
         arguments.cores = cli.parse_cores("all")
     return 0 if cli.args_to_api(arguments, parser) else 1
@@ -35,4 +45,4 @@ def _with_shipped_profiles(flags: list[str]) -> list[str]:
 
 def _find_profile(name: str) -> str:
     places = (Path(name), Path("profiles", name), PROFILES.parent / name, PROFILES / name)
-    return next((str(place) for place in places if place.exists()), name)
+    return next((str(place.absolute()) for place in places if place.exists()), name)

@@ -13,7 +13,7 @@ from phi_core.errors import InputError
 from phi_core.pipeline import layout
 from phi_core.pipeline.batches import FIELD, assign_batches
 from phi_core.pipeline.config import Config, load_config, read_run_config
-from phi_core.pipeline.hashing import code_hash, digest, file_digest
+from phi_core.pipeline.hashing import code_hash, digest
 from phi_core.pipeline.known_types import types_column
 from phi_core.pipeline.registry import DASK_RULES, STAMP_RULES, rule_settings
 from phi_core.pipeline.targets.source import query_of, table_of

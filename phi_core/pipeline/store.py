@@ -25,6 +25,8 @@ Product = dict[str, Any]  # name -> array or JSON value
 OK = "ok"
 UNAVAILABLE = "unavailable"  # the only status that makes the next run try again unprompted
 
+_OWN_FOLDERS = tuple(f"{folder}/" for folder in (layout.STORE, layout.DOWNLOADS, layout.MOCK_ARCHIVE))
+
 
 @dataclass(frozen=True, slots=True)
 class Record:
@@ -83,12 +85,12 @@ def _fingerprints(out: Path, paths: list[Path | str]) -> str:
 
 
 def _fingerprint(out: Path, name: str) -> list[int]:
-    """A file's size; and its time too, unless it is in `out`, which may be copied elsewhere."""
+    """A file's size, and for a user's file its time. The run's own may be copied along with `out`."""
     try:
         stat = (out / name).stat()
     except (FileNotFoundError, NotADirectoryError):
         return []
-    return [stat.st_size, stat.st_mtime_ns] if name.startswith("/") else [stat.st_size]
+    return [stat.st_size] if name.startswith(_OWN_FOLDERS) else [stat.st_size, stat.st_mtime_ns]
 
 
 def files_intact(out: Path, files: str) -> bool:
