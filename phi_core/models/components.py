@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import KW_ONLY, dataclass, field
 from functools import cached_property
 from typing import Any
 
@@ -23,11 +23,13 @@ class Component(ABC):
     """Light with elliptical isophotes. Its parameters are named `{name}_{suffix}`.
 
     It sits at the model's `x0`, `y0` unless `own_centre` gives it `{name}_x0` and `{name}_y0`.
+    `ranges` holds the limits of the uniform prior of each parameter that is of no standard kind.
     """
 
     name: str
     _: KW_ONLY
     own_centre: bool = False
+    ranges: Mapping[str, tuple[float, float]] = field(default_factory=dict, hash=False)
 
     @property
     @abstractmethod

@@ -1,7 +1,7 @@
 """A component with a radial profile that the user writes."""
 
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable
+from dataclasses import dataclass
 from functools import cache
 from typing import Any
 
@@ -19,16 +19,14 @@ _WAVENUMBERS = np.geomspace(1e-4, 1e4, 1200)
 
 @dataclass(frozen=True, eq=False)
 class Profile(Component):
-    """Any smooth radial profile, with the parameters `flux`, `r_s`, `q`, `pa` and its own.
+    """Any smooth radial profile, with the parameters `flux`, `r_s`, `q`, `pa` and those in `ranges`.
 
     Attributes:
         function: `function(r, **own)` is proportional to the surface brightness at r scale radii `r_s`. It
             must broadcast over arrays. Light beyond 1,000 scale radii is ignored.
-        ranges: the limits of the uniform prior of each of its own parameters.
     """
 
     function: Callable[..., Array]
-    ranges: Mapping[str, tuple[float, float]] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         if taken := set(self.ranges) & {"flux", "r_s", "r_e", "h", "n", "q", "pa", "x0", "y0", "sky"}:

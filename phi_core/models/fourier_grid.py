@@ -36,16 +36,15 @@ def _window(x: Array, y: Array) -> Array:
 class FourierGrid:
     """Wavevectors `kx`, `ky` at which to take a transform, and the way back to a convolved image.
 
-    Args:
-        shape: the image's (ny, nx).
-        period: the FFT's (ny, nx), at least twice the distance from a source to any pixel.
+    The image has `ny` rows and `nx` columns. The FFT's periods must be at least twice the distance from a
+    source to any pixel.
     """
 
-    def __init__(self, psf: Psf, shape: tuple[int, int], period: tuple[int, int]) -> None:
-        self._shape, self._sampling = shape, psf.sampling
-        self._columns = period[1] * self._sampling
-        scale_y, scale_x = SPLIT / period[0], SPLIT / period[1]
-        self._high_y = 2 * np.pi * np.fft.fftfreq(period[0] * self._sampling, 1 / self._sampling)
+    def __init__(self, psf: Psf, ny: int, nx: int, period_y: int, period_x: int) -> None:
+        self._shape, self._sampling = (ny, nx), psf.sampling
+        self._columns = period_x * self._sampling
+        scale_y, scale_x = SPLIT / period_y, SPLIT / period_x
+        self._high_y = 2 * np.pi * np.fft.fftfreq(period_y * self._sampling, 1 / self._sampling)
         self._high_x = 2 * np.pi * np.fft.rfftfreq(self._columns, 1 / self._sampling)
         self._low_y, self._low_x = scale_y * np.r_[-_NODES, _NODES], scale_x * _NODES
 
@@ -55,11 +54,9 @@ class FourierGrid:
         low_pass *= np.outer(np.r_[_WEIGHTS, _WEIGHTS], _WEIGHTS) * 2 * scale_x * scale_y / (2 * np.pi) ** 2
         self._high_response = _single(psf.transform(self._high_x, self._high_y) * high_pass)
         self._low_response = _single(psf.transform(self._low_x, self._low_y) * low_pass)
-        self._row_waves = _single(np.exp(1j * np.outer(np.arange(shape[0]), self._low_y)))
+        self._row_waves = _single(np.exp(1j * np.outer(np.arange(ny), self._low_y)))
         # As real pairs, the product with a conjugate is the real part of the complex product.
-        self._column_waves = _single(np.exp(-1j * np.outer(np.arange(shape[1]), self._low_x))).view(
-            np.float32
-        )
+        self._column_waves = _single(np.exp(-1j * np.outer(np.arange(nx), self._low_x))).view(np.float32)
 
         high, low = np.meshgrid(self._high_x, self._high_y), np.meshgrid(self._low_x, self._low_y)
         self.kx, self.ky = (np.append(*axes).astype(np.float32) for axes in zip(high, low, strict=True))

@@ -121,8 +121,7 @@ class ImagePsf(Psf):
         pixels[abs(pixels) < 1e-30] = 0  # subnormal numbers slow arithmetic a hundredfold
         self.array = pixels
         self.oversampling = int(oversampling)
-        # The equivalent area of a Gaussian gives its FWHM so; SDSS defines its seeing in the same way.
-        self.fwhm = float(np.sqrt(2 * np.log(2) / np.pi / (pixels**2).sum()) / oversampling)
+        self.fwhm = _width_at_half_maximum(pixels) / self.oversampling
 
     @cached_property
     def _offsets(self) -> list[Array]:
@@ -151,6 +150,37 @@ class ImagePsf(Psf):
 
     def image(self) -> Array:
         return self.array if self.oversampling == 1 else super().image()
+
+
+def _width_at_half_maximum(pixels: Array) -> float:
+    """The diameter of a circle with the area that lies above half of the interpolated peak."""
+    offsets, step = np.linspace(-1, 1, 101, retstep=True)
+    reach = 1 + np.sqrt((pixels > pixels.max() / 2).sum())
+    peak = np.unravel_index(pixels.argmax(), pixels.shape)
+    rows, columns = (
+        np.sinc((at + reach * offsets)[:, None] - np.arange(size))
+        for at, size in zip(peak, pixels.shape, strict=True)
+    )
+    fine = rows @ pixels @ columns.T
+    return float(2 * reach * step * np.sqrt((fine > fine.max() / 2).sum() / np.pi))
+
+
+class WidenedPsf(Psf):
+    """Another PSF, stretched by a factor."""
+
+    def __init__(self, psf: Psf, factor: float) -> None:
+        self._psf, self._factor, self.fwhm = psf, factor, factor * psf.fwhm
+
+    @property
+    def radius(self) -> float:
+        return self._factor * self._psf.radius
+
+    @property
+    def sampling(self) -> int:
+        return self._psf.sampling
+
+    def transform(self, kx: Array, ky: Array) -> Array:
+        return self._psf.transform(self._factor * kx, self._factor * ky)
 
 
 def as_psf(psf: Any) -> Psf:

@@ -1,7 +1,7 @@
 """Images of models, convolved with a PSF and integrated over pixels."""
 
-from collections.abc import Sequence
-from functools import lru_cache
+from collections.abc import Iterator, Sequence
+from functools import lru_cache, partial
 from typing import Any
 
 import numpy as np
@@ -16,11 +16,10 @@ from phi_core.models.sersic import INDEX_RANGE
 
 MAX_SIDE = 4096
 _MAX_WING_PERIOD = 2048
-_GROWTH = 1.2 ** np.arange(26)
-_DEPTHS = np.array([[0.4], [0.6], [0.8], [1.0]])
+_GROWTH = 1.35
+_LADDER = _GROWTH ** np.arange(16)[:, None]
+_DEPTHS = np.array([0.4, 0.6, 0.8, 1.0])[:, None, None]
 _LEAK_PER_PEAK = 1e-4
-
-Period = tuple[int, int]
 
 
 class Renderer:
@@ -32,7 +31,7 @@ class Renderer:
         self.psf = as_psf(psf)
         self.shape = (int(shape[0]), int(shape[1]))
         self._psf_radius = self.psf.radius
-        self._grids: dict[Period, FourierGrid] = {}
+        self._grid = lru_cache(maxsize=8)(partial(FourierGrid, self.psf, *self.shape))
 
     def image(self, model: ModelLike, parameters: Values) -> Array:
         """The whole model, with its sky if `parameters` has one."""
@@ -49,36 +48,37 @@ class Renderer:
     def _draw_scaled(self, model: Model, values: Values) -> Array:
         unit = max(abs(part.get(values, "flux")) for part in model.components) or 1.0
         leak = _LEAK_PER_PEAK * max(self._peak(part, values) for part in model.components)
-        return self.draw(model, as_batch(values), self.period(model, values, leak), unit).astype(float) * unit
+        return next(self.images(model, as_batch(values), unit, leak)).astype(float) * unit
 
-    def draw(self, model: Model, batch: Values, period: Period, unit: float) -> Array:
-        """The float32 image, without sky and in multiples of `unit`, of an unchecked batch of one."""
-        if period not in self._grids:
-            if len(self._grids) > 3:
-                self._grids.clear()
-            self._grids[period] = FourierGrid(self.psf, self.shape, period)
-        grid = self._grids[period]
-        images = []
-        for (x_name, y_name), components in model.by_centre.items():
-            amplitude = np.zeros((1, grid.kx.size), np.float32)
-            for component in components:
-                component.add_transform(amplitude, grid.kx, grid.ky, batch, unit)
-            images.append(grid.image(amplitude[0], batch[x_name][0], batch[y_name][0]))
-        return sum(images[1:], start=images[0])
+    def images(self, model: Model, batch: Values, unit: float, leak: float) -> Iterator[Array]:
+        """The float32 images, without sky and in multiples of `unit`, of a batch of unchecked parameters.
 
-    def period(self, model: Model, values: Values, leak: float) -> Period:
-        """The FFT size at which no periodic copy adds more than about `leak` to a pixel."""
-        sides = np.array(self.shape)
+        No periodic copy of the galaxy adds more than about `leak` to a pixel.
+        """
+        for i, sides in enumerate(self._periods(model, batch, leak)):
+            grid = self._grid(*(2 * next_fast_len(int(side + 1) // 2, real=True) for side in sides))
+            values = {name: column[i : i + 1] for name, column in batch.items()}
+            images = []
+            for (x_name, y_name), components in model.by_centre.items():
+                amplitude = np.zeros((1, grid.kx.size), np.float32)
+                for component in components:
+                    component.add_transform(amplitude, grid.kx, grid.ky, values, unit)
+                images.append(grid.image(amplitude[0], values[x_name][0], values[y_name][0]))
+            yield sum(images[1:], start=images[0])
+
+    def _periods(self, model: Model, batch: Values, leak: float) -> Array:
+        """The least FFT size for each of a batch, shape (n, 2)."""
+        shape = np.array(self.shape)[:, None]
+        sides = shape
         for component in model.components:
-            centre = np.array([values[name] for name in reversed(component.centre)])
-            farthest = np.maximum(centre, np.array(self.shape) - 1 - centre)
+            centre = np.array([batch[name] for name in reversed(component.centre)])
+            farthest = np.maximum(centre, shape - 1 - centre)
             if farthest.max() > MAX_SIDE:
                 raise InputError(f"the centre of {component.name} lies too far outside the image")
             gap = np.maximum(0.96 * farthest, max(1.5 * self._psf_radius, 16))
-            wings = _wing_gap(component, values, gap.min(), farthest.max(), leak)
+            wings = _wing_gap(component, batch, gap.min(axis=0), farthest.max(axis=0), leak)
             sides = np.maximum(sides, farthest + np.maximum(gap, wings))
-        ny, nx = (2 * next_fast_len(int(np.ceil(side / 2)), real=True) for side in sides)
-        return ny, nx
+        return sides.T
 
     def _peak(self, component: Component, values: Values) -> float:
         """A lower limit to the convolved peak: the best mean surface brightness in two blurred isophotes."""
@@ -88,20 +88,20 @@ class Renderer:
         return float(abs(component.get(values, "flux")) * mean.max())
 
 
-def _wing_gap(component: Component, values: Values, least: float, farthest: float, leak: float) -> float:
+def _wing_gap(component: Component, values: Values, least: Array, farthest: Array, leak: float) -> Array:
     """How far a periodic copy must be from the image for the high frequencies in its wings to have faded.
 
     The window passes (k/k0)^4 of structure with wavenumber k. That removes round wings, but not a thin disc's.
     """
-    gaps = least * _GROWTH
+    gaps = least * _LADDER
     k0, r = SPLIT / (gaps + farthest), gaps * _DEPTHS
     here, beyond = np.maximum(abs(component.intensity(values, np.array([r, 1.01 * r]))), 1e-300)
     slope = np.maximum(100 * np.log(here / beyond), 1.0)
     width = r * np.minimum(component.ellipse(values)[0] / np.sqrt(slope), 1 / slope)
     passed = np.minimum(1, 1.5 / (k0 * width) ** 4)
     arriving = (here * passed * np.exp(-((k0 * (gaps - r)) ** 2) / 4)).max(axis=0)  # the window spreads light
-    too_close = (arriving > leak) & (1.2 * gaps + farthest < max(_MAX_WING_PERIOD, 3 * farthest))
-    return float(1.2 * gaps[too_close].max()) if too_close.any() else 0.0
+    affordable = _GROWTH * gaps + farthest < np.maximum(_MAX_WING_PERIOD, 3 * farthest)
+    return _GROWTH * (gaps * ((arriving > leak) & affordable)).max(axis=0)
 
 
 def _checked(model: Model, parameters: Values) -> dict[str, float]:
@@ -115,13 +115,18 @@ def _checked(model: Model, parameters: Values) -> dict[str, float]:
     return values
 
 
+def drawable_range(suffix: str) -> tuple[float, float]:
+    """The values that the renderer accepts for one kind of parameter."""
+    sizes = dict.fromkeys(("r_e", "h", "r_s"), (1e-4, 1e5))
+    return ({"n": INDEX_RANGE, "q": (1e-3, 1.0)} | sizes).get(suffix, (-np.inf, np.inf))
+
+
 def check_range(name: str, suffix: str, value: float) -> None:
-    """Refuse a value that the renderer cannot draw."""
-    limits = {"n": INDEX_RANGE, "q": (1e-3, 1.0), "r_e": (1e-4, 1e5), "h": (1e-4, 1e5)}
-    low, high = limits.get(suffix, (-1e300, 1e300))
+    low, high = drawable_range(suffix)
+    if not np.isfinite(value):
+        raise InputError(f"{name} must be finite, not {value}")
     if not low <= value <= high:
-        allowed = f"lie between {low:g} and {high:g}" if suffix in limits else "be finite"
-        raise InputError(f"{name} must {allowed}, not {value:g}")
+        raise InputError(f"{name} must lie between {low:g} and {high:g}, not {value:g}")
 
 
 def render(model: ModelLike, parameters: Values, *, psf: Any, shape: Sequence[int]) -> Array:

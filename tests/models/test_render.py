@@ -80,7 +80,7 @@ def test_components_may_have_their_own_centres():
 
 
 def test_a_users_profile_matches_the_built_in_one():
-    own = Profile("disc", lambda r, power: np.exp(-(r**power)), {"power": (0.5, 2)})
+    own = Profile("disc", lambda r, power: np.exp(-(r**power)), ranges={"power": (0.5, 2)})
     shared = {"x0": 20.3, "y0": 18.6, "disc_flux": 3, "disc_q": 0.4, "disc_pa": 20}
     ours, theirs = shared | {"disc_r_s": 5, "disc_power": 1}, shared | {"disc_h": 5}
     assert_agrees(

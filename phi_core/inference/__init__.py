@@ -1,0 +1,1 @@
+"""From a stamp to a posterior. `fitting.fit_model` runs the steps, and each has a module."""

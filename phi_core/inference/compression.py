@@ -1,0 +1,134 @@
+"""A likelihood that costs microseconds whatever the image's size.
+
+An image is linear in the galaxy's Fourier transform, and a family of similar galaxies is pinned down by that
+transform at a hundred or so wavevectors. Regressing rendered snapshots on those features φ turns χ² into
+|R (φ - φ0) - y|² plus a constant.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+import scipy.linalg
+
+from phi_core.arrays import Array
+from phi_core.inference.likelihood import Bins, ExactLikelihood
+from phi_core.models.components import Values, row
+
+_GOLDEN_TURN = np.pi * (np.sqrt(5) - 1) / 2
+_ODD_STRIDE = 3  # a centre moves little, so the imaginary part needs fewer wavevectors
+_RIDGE = 3e-4
+
+
+class Features:
+    """The transform on a spiral of wavevectors, scaled so that distances approximate χ (Parseval's theorem)."""
+
+    def __init__(self, exact: ExactLikelihood, near: Values) -> None:
+        """`near` is one set of parameters, whose centres become the origins of phase."""
+        self._model, self._pixels, self._near = exact.model, exact.pixels, near
+        psf = exact.renderer.psf
+        count = 30 + 45 * min(len(self._model.components), 2)
+        k = np.geomspace(1.5 / max(exact.renderer.shape), min(9 / psf.fwhm, np.pi * psf.sampling), count)
+        angle = _GOLDEN_TURN * np.arange(count)
+        self._k = np.array([k * np.cos(angle), k * np.sin(angle)], dtype=np.float32)
+        response = np.maximum(abs(psf.transform(k, np.zeros(1))[0]), 0.02)
+        self._scale = (response * k * np.sqrt(np.log(k[1] / k[0]) / (2 * np.pi))).astype(np.float32)
+        self._sky_scale = np.sqrt(self._pixels.count) / self._pixels.unit
+
+    def __call__(self, values: Values) -> Array:
+        """Float32 features of a batch, shape (n, m)."""
+        columns = []
+        for (x, y), components in self._model.by_centre.items():
+            amplitude = np.zeros((len(values[x]), len(self._scale)), np.float32)
+            for component in components:
+                component.add_transform(amplitude, self._k[0], self._k[1], values, self._pixels.unit)
+            amplitude *= self._scale
+            phase = np.array([values[x] - self._near[x], values[y] - self._near[y]], np.float32).T @ self._k
+            columns += [
+                amplitude * np.cos(phase),
+                amplitude[:, ::_ODD_STRIDE] * np.sin(phase[:, ::_ODD_STRIDE]),
+            ]
+        sky = (values["sky"] - self._pixels.pedestal) * self._sky_scale
+        return np.concatenate([*columns, sky[:, None]], axis=1, dtype=np.float32)
+
+
+@dataclass(frozen=True, eq=False)
+class CompressedLikelihood:
+    features: Features
+    origin: Array
+    factor: Array
+    target: Array
+    constant: float
+
+    def residuals(self, values: Values) -> Array:
+        """Shape (n, m). Their squares sum to χ² less a constant."""
+        features = self.features(values)
+        features -= self.origin
+        residuals = features @ self.factor
+        residuals -= self.target
+        return residuals
+
+    def chi2(self, values: Values) -> Array:
+        residuals = self.residuals(values)
+        return np.vecdot(residuals, residuals).astype(float) + self.constant
+
+
+class Snapshots:
+    """Rendered models, kept as binned differences from an anchor, from which to compress a likelihood.
+
+    With `exact_slope`, the term of χ² that is linear in the model comes from every pixel, and binning touches
+    only the curvature. That needs an anchor that fits well. Without it, χ² is that of the binned image.
+    """
+
+    def __init__(self, exact: ExactLikelihood, bins: Bins, anchor: Values, exact_slope: bool) -> None:
+        self._exact, self._bins, self._exact_slope = exact, bins, exact_slope
+        self._features = Features(exact, row(anchor, 0))
+        self._residual = next(exact.residuals(anchor))
+        self._binned = exact.binned(self._residual, bins).astype(float)
+        self._anchor_chi2 = exact.product(self._residual, self._residual)
+        self._phi = self._features(anchor)
+        self._changes = np.zeros((1, len(self._binned)))
+        self._gram, self._slopes = np.zeros((1, 1)), np.zeros(1)
+
+    def __len__(self) -> int:
+        return len(self._slopes)
+
+    @property
+    def _chi2(self) -> Array:
+        return self._anchor_chi2 - 2 * self._slopes + self._gram.diagonal()
+
+    def add(self, values: Values) -> Array:
+        """Render a batch, and return its χ²."""
+        changes, slopes = [], []
+        for residual in self._exact.residuals(values):
+            change = np.subtract(self._residual, residual, out=residual)
+            changes.append(self._exact.binned(change, self._bins))
+            if self._exact_slope:
+                slopes.append(self._exact.product(change, self._residual))
+        new = np.array(changes, dtype=float)
+        across = new @ self._changes.T
+        self._gram = np.block([[self._gram, across.T], [across, new @ new.T]])
+        self._changes = np.concatenate([self._changes, new])
+        self._slopes = np.r_[self._slopes, slopes if self._exact_slope else new @ self._binned]
+        self._phi = np.concatenate([self._phi, self._features(values)])
+        return self._chi2[-len(new) :]
+
+    def compress(self) -> CompressedLikelihood:
+        """Ridge regression about the best snapshot, most faithful where the fit is good."""
+        chi2 = self._chi2
+        best = chi2.argmin()
+        overlaps = self._gram[best] - self._gram[best, best]
+        gram = self._gram - self._gram[best] - overlaps[:, None]
+        slopes = self._slopes - self._slopes[best] - overlaps
+        weights = (chi2 - chi2[best] + 30) ** -0.5
+        design = (self._phi - self._phi[best]).astype(float) * weights[:, None]
+        ridge = _RIDGE**2 * len(design)
+        inverse = np.linalg.inv(design.T @ design + ridge * np.eye(design.shape[1]))
+        solver = inverse @ design.T * weights
+        # A direction that no snapshot has seen costs its Parseval length, so that no search can hide in it.
+        curvature = solver @ gram @ solver.T + ridge * inverse
+        curvature[np.diag_indices_from(curvature)] += 1e-10 * curvature.trace()
+        factor = np.linalg.cholesky(curvature)
+        target = scipy.linalg.solve_triangular(factor, solver @ slopes, lower=True)
+        factor, target = factor.astype(np.float32), target.astype(np.float32)
+        constant = float(chi2[best] - target.astype(float) @ target)
+        return CompressedLikelihood(self._features, self._phi[best], factor, target, constant)

@@ -1,0 +1,99 @@
+"""The exact Gaussian likelihood (Argyle et al. eqs. 6-8), which renders an image for every point."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from phi_core.arrays import Array
+from phi_core.compiled import kernel
+from phi_core.inference.pixels import Pixels
+from phi_core.models.components import Model, Values
+from phi_core.models.render import Renderer
+
+LogLikelihood = Callable[[Array], float]
+"""A user's ln L, as a function of the model image with its sky, in the image's units."""
+
+
+class Bins:
+    """Square bins that double in size with each doubling of the distance from a galaxy.
+
+    Models are smooth far from their centres, so the weighted means in these bins hold nearly all that the
+    pixels say about a change of model, and their number grows only with the logarithm of the image's size.
+    """
+
+    def __init__(self, pixels: Pixels, centre: tuple[float, float], core: float) -> None:
+        """Pixels within `core` of the centre stay single."""
+        y, x = (
+            np.arange(side) - round(middle)
+            for side, middle in zip(pixels.data.shape, centre[::-1], strict=True)
+        )
+        level_y, level_x = (np.frexp(abs(offset + 0.5) / core)[1].clip(0) for offset in (y, x))
+        level = np.maximum(level_y[:, None], level_x)
+        half = int(min(core, max(pixels.data.shape) + abs(x).min() + abs(y).min())) + 1
+        cell = (level * 2 * half + (y[:, None] >> level) + half) * 2 * half + (x >> level) + half
+        used = np.bincount(cell.ravel(), pixels.weight.ravel()) > 0
+        self.index = (np.cumsum(used) - 1).clip(0)[cell].astype(np.uint32)
+        self.inverse_noise = np.bincount(self.index.ravel(), pixels.weight.ravel()).astype(np.float32) ** -0.5
+
+
+@dataclass(frozen=True, eq=False)
+class ExactLikelihood:
+    """Attributes:
+    leak: the light from a periodic copy that a pixel may hold, in units of the noise.
+    """
+
+    pixels: Pixels
+    model: Model
+    renderer: Renderer
+    leak: float = 0.003
+
+    def residuals(self, values: Values) -> Iterator[Array]:
+        """Data minus model for each of a batch, in units of the median noise."""
+        unit = self.pixels.unit
+        skies = ((values["sky"] - self.pixels.pedestal) / unit).astype(np.float32)
+        for image, sky in zip(
+            self.renderer.images(self.model, values, unit, self.leak * unit), skies, strict=True
+        ):
+            image += sky
+            yield np.subtract(self.pixels.data, image, out=image)
+
+    def product(self, first: Array, second: Array) -> float:
+        """The weighted inner product of two images, in double precision."""
+        return float(_product(first, second, self.pixels.weight))
+
+    def chi2(self, values: Values) -> Array:
+        return np.array([self.product(residual, residual) for residual in self.residuals(values)])
+
+    def binned(self, residual: Array, bins: Bins) -> Array:
+        """A residual image's bins, each in units of its own noise."""
+        sums = np.zeros(len(bins.inverse_noise), np.float32)
+        _add_to_bins(sums, residual, self.pixels.weight, bins.index)
+        return sums * bins.inverse_noise
+
+    def users(self, values: Values, log_likelihood: LogLikelihood) -> Array:
+        """A user's function of each model image of a batch."""
+        unit = self.pixels.unit
+        images = zip(
+            self.renderer.images(self.model, values, unit, self.leak * unit), values["sky"], strict=True
+        )
+        found = np.array(
+            [log_likelihood(image.astype(float) * unit + sky) for image, sky in images], dtype=float
+        )
+        return np.where(np.isnan(found), -np.inf, found)
+
+
+@kernel("f8(f4[:, ::1], f4[:, ::1], f4[:, ::1])")
+def _product(first: Array, second: Array, weight: Array) -> float:
+    total = 0.0
+    for i in range(weight.shape[0]):
+        for j in range(weight.shape[1]):
+            total += np.float64(first[i, j] * weight[i, j]) * second[i, j]
+    return total
+
+
+@kernel("void(f4[::1], f4[:, ::1], f4[:, ::1], u4[:, ::1])")
+def _add_to_bins(sums: Array, residual: Array, weight: Array, index: Array) -> None:
+    for i in range(weight.shape[0]):
+        for j in range(weight.shape[1]):
+            sums[index[i, j]] += residual[i, j] * weight[i, j]

@@ -1,0 +1,101 @@
+"""A global search for every mode that matters, with no starting values from the user.
+
+Each round descends from the modes known so far and from fresh, independent starts, on a likelihood compressed
+from everything rendered so far, and then renders where it arrived. The search ends when rounds agree.
+"""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from phi_core.arrays import Array
+from phi_core.inference.compression import CompressedLikelihood, Snapshots
+from phi_core.inference.least_squares import LeastSquares, Minima
+from phi_core.inference.likelihood import Bins, ExactLikelihood
+from phi_core.inference.space import Space
+from phi_core.inference.starts import draw_starts
+from phi_core.models.components import Values
+
+_MAX_ROUNDS = 14
+_MAX_MODES = 8
+_SAME_MODE = 5.0**2  # squared Mahalanobis distance
+_RELEVANT = 40.0  # χ² above the best, with room for what binning and a mode's volume can change
+
+
+@dataclass(frozen=True)
+class Search:
+    """The modes, best first; the likelihood that found them; and whether the last rounds agreed."""
+
+    modes: Minima
+    likelihood: CompressedLikelihood
+    rounds: int
+    settled: bool
+
+
+def descend(space: Space, likelihood: CompressedLikelihood, starts: Array, tolerance: float) -> Minima:
+    """The local minima of χ² below each start."""
+    solver = LeastSquares(lambda z: likelihood.residuals(space.values(z)), space.margins, space.widths)
+    found = solver.minimise(starts, tolerance, iterations=30)
+    return found._replace(costs=found.costs + likelihood.constant)
+
+
+def search(space: Space, exact: ExactLikelihood, pilot: Values, rng: np.random.Generator) -> Search:
+    fresh = 8 if len(space.model.components) == 1 else 32
+    starts = draw_starts(space, pilot, None, 2 * fresh, rng)
+    bins = Bins(
+        exact.pixels,
+        (pilot["x0"], pilot["y0"]),
+        core=max(16, 16 * 2 ** round(np.log2(exact.renderer.psf.fwhm / 4))),
+    )
+    snapshots = Snapshots(replace(exact, leak=0.1), bins, space.values(starts[:1]), exact_slope=False)
+    snapshots.add(space.values(starts))
+    starts, record, quiet = starts[:fresh], np.inf, 0
+    for rounds in range(1, _MAX_ROUNDS + 1):
+        likelihood = snapshots.compress()
+        found = _distinct(descend(space, likelihood, starts, tolerance=0.2), fresh // 2)
+        actual = snapshots.add(space.values(found.points))
+        relevant = np.minimum(actual, found.costs) < actual.min() + _RELEVANT
+        faithful = (abs(actual - found.costs) < 2 + 0.3 * (actual - actual.min()))[relevant].all()
+        quiet = quiet + 1 if faithful and abs(actual.min() - record) < 2 else 0
+        if DEBUG:
+            print(
+                rounds,
+                len(snapshots),
+                quiet,
+                np.round(actual.min(), 1),
+                np.round(np.sort(actual)[:8] - actual.min(), 1),
+                np.round((actual - found.costs)[actual.argsort()][:8], 1),
+            )
+        record = actual.min()
+        found = found._replace(costs=actual).take(actual.argsort())
+        if quiet == (1 if fresh == 8 else 2):
+            break
+        snapshots.add(space.values(_around(space, found, rng)))
+        starts = np.concatenate([found.points, draw_starts(space, pilot, found.points[0], fresh, rng)])
+    modes = found.take(np.flatnonzero(found.costs < record + _RELEVANT)[:_MAX_MODES])
+    return Search(modes, snapshots.compress(), rounds, settled=quiet > 0)
+
+
+DEBUG = False
+
+
+def _distinct(found: Minima, limit: int) -> Minima:
+    """The best of each group of minima that lie within one another's errors."""
+    offsets = found.points - found.points[:, None]
+    distances = np.vecdot(offsets @ found.precisions, offsets)
+    kept: list[int] = []
+    for i in found.costs.argsort():
+        if (distances[kept, i] > _SAME_MODE).all():
+            kept.append(i)
+    return found.take(np.array(kept[:limit]))
+
+
+def _around(space: Space, found: Minima, rng: np.random.Generator) -> Array:
+    """Points a few sigma from the better minima, to teach the compression their surroundings."""
+    size = len(space.names)
+    owners = np.repeat(
+        np.arange(len(found.points)), np.maximum(size // (1 + np.arange(len(found.points))), 1)
+    )
+    precisions = found.precisions[owners] / 9 + np.diag((0.15 * space.widths) ** -2)
+    roots = np.linalg.cholesky(np.linalg.inv(precisions))
+    return found.points[owners] + np.matvec(roots, rng.normal(size=(len(owners), size)))
