@@ -3,10 +3,16 @@
 import ast
 import hashlib
 import json
+import sys
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import Any
+
+from platformdirs import user_cache_path
+
+from phi_core.pipeline.atomic import write_text
 
 PACKAGE = Path(__file__).parents[1]
 
@@ -72,9 +78,24 @@ def _resources(folder: Path) -> list[Path]:
 
 @cache
 def _parse(module: str) -> tuple[str, list[str]]:
-    """A module's normalised source, and the names that it imports from this package."""
-    tree = _RuntimeCode().visit(ast.parse(_source(module).read_bytes()))
-    return ast.unparse(tree), [name for name in _imports(tree) if name.startswith("phi_core.")]
+    """A digest of a module's normalised source, and the names that it imports from this package.
+
+    Every job asks, and parsing the package takes a second, so answers are kept in the user's cache.
+    """
+    source = _source(module).read_bytes()
+    name = hashlib.sha256(source + Path(__file__).read_bytes() + sys.version.encode()).hexdigest()[:32]
+    memo = user_cache_path("phi") / "code" / name
+    with suppress(OSError):
+        code, *imports = memo.read_text().split()
+        return code, imports
+    tree = _RuntimeCode().visit(ast.parse(source))
+    code, imports = (
+        digest(ast.unparse(tree)),
+        [name for name in _imports(tree) if name.startswith("phi_core.")],
+    )
+    with suppress(OSError):  # compute nodes may mount the home folder read-only
+        write_text(memo, " ".join([code, *imports]))
+    return code, imports
 
 
 def _imports(tree: ast.AST) -> Iterator[str]:
