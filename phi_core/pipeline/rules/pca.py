@@ -48,7 +48,7 @@ def _chunks(rows: pd.DataFrame) -> Iterator[pd.DataFrame]:
 
 
 def _gather(out: Path, galaxies: pd.DataFrame, coefficients: Array) -> pd.DataFrame:
-    """Fill `coefficients` from the store. Returns the galaxies with their measures, and which of them train."""
+    """Fill `coefficients` from the store. Returns the galaxies with their measures, and which will train."""
     done = galaxies["status"] == OK
     measures = np.full((len(galaxies), len(_MEASURES)), np.nan)
     for pack, rows in galaxies[done].groupby("pack"):
@@ -57,7 +57,7 @@ def _gather(out: Path, galaxies: pd.DataFrame, coefficients: Array) -> pd.DataFr
         measures[rows.index] = [[each[name] for name in _MEASURES] for each in values]
     repeated = done & galaxies["digest"].duplicated()
     flags = galaxies["flags"].mask(repeated, (galaxies["flags"] + ",duplicate").str.lstrip(","))
-    sound = [NOT_FOR_TRAINING.isdisjoint(each.split(",")) for each in flags]
+    sound = np.array([NOT_FOR_TRAINING.isdisjoint(each.split(",")) for each in flags])
     training = done & sound if (done & sound).any() else done & ~repeated
     return galaxies.assign(flags=flags, training=training).join(pd.DataFrame(measures, columns=_MEASURES))
 
