@@ -77,10 +77,9 @@ def place_stamp(exposure: Exposure, x: float, y: float, max_size: int, box: Box 
     extent = measure_extent(exposure.image, exposure.bad, x, y, max_size // 2)
     box = box or Box.around(extent.x, extent.y, 2 * min(round(extent.half_size), (max_size - 1) // 2) + 1)
     ny, nx = exposure.image.shape
-    light = extent.half_size / 2  # the rest is sky
     raised = {
         "off_centre": not extent.on_peak,
-        "at_edge": min(extent.x, extent.y, nx - 1 - extent.x, ny - 1 - extent.y) < 0.7 * light,
-        "larger_than_stamp": min(box.shape) / 2 < 1.2 * light,
+        "at_edge": min(extent.x, extent.y, nx - 1 - extent.x, ny - 1 - extent.y) < 0.7 * extent.light_radius,
+        "larger_than_stamp": min(box.shape) / 2 < 0.9 * extent.light_radius,
     }
     return Placement(box, (extent.x, extent.y), tuple(name for name, applies in raised.items() if applies))

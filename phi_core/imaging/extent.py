@@ -1,17 +1,17 @@
 """Where a galaxy's centre is, and how large a stamp it needs."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy import ndimage
 
 from phi_core.arrays import Array
 from phi_core.errors import InputError
-from phi_core.imaging.isophotes import measure_ellipse, median_profile, window_around
+from phi_core.imaging.isophotes import Profile, measure_ellipse, median_profile, whole, window_around
 from phi_core.imaging.sky import estimate_sky, pixel_noise, smooth
 
-SMALLEST_HALF_SIZE = 32
-_FIRST_HALF_SIZE = 80
+SMALLEST_HALF_SIZE = 40
+_FIRST_HALF_SIZE = 100
 POSITION_ERROR = 6.0  # pixels between a catalogue's position and the peak that it stands for
 
 
@@ -21,10 +21,11 @@ class NothingThere(InputError):
 
 @dataclass(frozen=True)
 class Extent:
-    """A galaxy's centre, and the half-width in pixels that holds its light and some sky."""
+    """A galaxy's centre, the radius of its visible light, and the half-width in pixels that a fit needs."""
 
     x: float
     y: float
+    light_radius: float
     half_size: float
     on_peak: bool
 
@@ -36,7 +37,7 @@ def measure_extent(image: Array, bad: Array, x: float, y: float, max_half_size: 
         rows, columns = window = window_around(x, y, half, image.shape)
         found = _measure(image[window], bad[window], x - columns.start, y - rows.start)
         if found.half_size < 0.8 * half or half >= max_half_size:
-            return Extent(found.x + columns.start, found.y + rows.start, found.half_size, found.on_peak)
+            return replace(found, x=found.x + columns.start, y=found.y + rows.start)
         half = min(2 * half, max_half_size)
 
 
@@ -47,14 +48,21 @@ def _measure(image: Array, bad: Array, x: float, y: float) -> Extent:
     _require_light(signal, sky.blank, x, y)
     peak_x, peak_y = climb(smoothed, x, y)
     ellipse = measure_ellipse(smoothed, peak_x, peak_y, threshold=1.5)
-    profile = median_profile(signal, ellipse.radii(np.s_[0 : image.shape[0], 0 : image.shape[1]]))
-    half_size = max(2.5 * profile.petrosian_radius, 1.9 * profile.reach(0.4), SMALLEST_HALF_SIZE)
+    profile = median_profile(signal, ellipse.radii(whole(image)))
+    light_radius = max(1.25 * profile.petrosian_radius, profile.reach(0.4))
+    half_size = _half_size(profile, light_radius)
     offset = float(np.hypot(peak_x - x, peak_y - y))
     if offset <= POSITION_ERROR:
-        return Extent(peak_x, peak_y, half_size, on_peak=True)
+        return Extent(peak_x, peak_y, light_radius, half_size, on_peak=True)
     if offset > max(profile.petrosian_radius, 2 * POSITION_ERROR):
         raise NothingThere(f"nothing at this position but the outskirts of a source {offset:.0f} px away")
-    return Extent(x, y, half_size, on_peak=False)
+    return Extent(x, y, light_radius, half_size, on_peak=False)
+
+
+def _half_size(profile: Profile, light_radius: float) -> float:
+    """A concentrated galaxy has wings below the noise, which only a wide margin can tell from the sky."""
+    margin = np.interp(profile.concentration, [2.3, 3.0], [2.5, 5.5]) * profile.petrosian_radius
+    return max(float(margin), 1.9 * light_radius, SMALLEST_HALF_SIZE)
 
 
 def _require_light(signal: Array, blank: Array, x: float, y: float) -> None:

@@ -43,10 +43,26 @@ class Profile:
     @property
     def petrosian_radius(self) -> float:
         """Where the surface brightness first falls to a fifth of its mean further in."""
+        radius, level, enclosed = self._growth()
+        return Profile(radius, level - _PETROSIAN_RATIO * enclosed / np.cumsum(radius), level).reach(0)
+
+    @property
+    def concentration(self) -> float:
+        """The ratio of the radii that hold 90% and 50% of the light within two Petrosian radii."""
+        radius, _, enclosed = self._growth()
+        enclosed = np.maximum.accumulate(enclosed[radius <= 2 * self.petrosian_radius])
+        half, most = np.interp(np.array([0.5, 0.9]) * enclosed[-1], enclosed, radius[: enclosed.size])
+        return float(most / half)
+
+    def _growth(self) -> tuple[Array, Array, Array]:
+        """Finely spaced radii, the level at each, and the light within each in arbitrary units."""
         radius = np.arange(0.25, self.radius[-1] + 0.5, 0.5)
         level = np.interp(radius, self.radius, self.level)
-        mean = np.cumsum(level * radius) / np.cumsum(radius)
-        return Profile(radius, level - _PETROSIAN_RATIO * mean, level).reach(0)
+        return radius, level, np.cumsum(level * radius)
+
+
+def whole(image: Array) -> tuple[slice, slice]:
+    return slice(0, image.shape[0]), slice(0, image.shape[1])
 
 
 def window_around(x: float, y: float, radius: float, shape: tuple[int, ...]) -> tuple[slice, slice]:

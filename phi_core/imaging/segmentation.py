@@ -15,17 +15,18 @@ from scipy import ndimage
 from phi_core.arrays import Array
 from phi_core.imaging.detection import detect
 from phi_core.imaging.extent import climb
-from phi_core.imaging.isophotes import Ellipse, half_turn, measure_ellipse, median_profile, window_around
+from phi_core.imaging.isophotes import Ellipse, half_turn, measure_ellipse, median_profile, whole, window_around
 from phi_core.imaging.sky import estimate_sky, smooth
 
 Position = tuple[float, float]
 
 # Brightnesses are in units of the sky's noise in one pixel.
-_DETECTION = 3.0  # times the scatter of the smoothed residual
+_DETECTION = 3.3  # times the scatter of the smoothed residual
 _OUTSKIRTS = 0.5  # the target's light beyond which a source is taken to be foreign
 _FAINTEST_WING = 0.2
 _WING_SHARE = 0.04  # of the target's light in a pixel, that a neighbour may add unmasked
 _MOST_LIGHT_MASKED = 0.4
+_MOST_SKY_MASKED = 0.7
 _BLENDED_SHARE = 0.04
 
 
@@ -61,60 +62,65 @@ def segment(
     """
     sky = estimate_sky(image, bad)
     signal = np.where(bad, np.nan, (image - sky.level) / sky.sigma).astype(np.float32)
-    width = max(psf_fwhm / 3, 1.0)
     foreign, mask = np.zeros_like(signal), np.zeros_like(bad)
     for _ in range(2):  # the second model of the target is free of what the first one revealed
-        target = _model_target(signal - foreign, mask, centre, width)
-        sources = _foreign_sources(signal, target, mask, width, others)
-        foreign = _model_sources(signal - target.light, sources, psf_fwhm)
+        target = _model_target(signal - foreign, mask, centre, _smoothing(psf_fwhm))
+        sources = _foreign_sources(signal, target, mask, psf_fwhm, others)
+        foreign = _model_sources(signal - target.light, sources)
         mask = _cover(foreign, target, bad, psf_fwhm)
     return Segmentation(mask & ~bad, _flags(foreign, target, mask | bad))
 
 
+def _smoothing(psf_fwhm: float) -> float:
+    """The sigma of a filter that is about matched to a star."""
+    return max(psf_fwhm / 3, 1.0)
+
+
 def _model_target(signal: Array, mask: Array, centre: Position, width: float) -> _Target:
     ellipse = measure_ellipse(smooth(signal, np.isfinite(signal), width), *centre, threshold=1.5)
-    radii = ellipse.radii(np.s_[0 : signal.shape[0], 0 : signal.shape[1]])
+    radii = ellipse.radii(whole(signal))
     profile = median_profile(np.where(mask, np.nan, signal), radii)
     level = np.where(profile.radius <= profile.reach(0), profile.level.clip(0), 0)
     return _Target(ellipse, np.interp(radii, profile.radius, level), radii, profile.petrosian_radius)
 
 
 def _foreign_sources(
-    signal: Array, target: _Target, mask: Array, width: float, others: Sequence[Position]
+    signal: Array, target: _Target, mask: Array, psf_fwhm: float, others: Sequence[Position]
 ) -> list[tuple[Ellipse, float]]:
-    """The shape and size of each source that is not part of the target, brightest first."""
-    usable = np.isfinite(signal)
+    """The shape of each source that is not part of the target, and how far it may reach; brightest first."""
+    usable, width = np.isfinite(signal), _smoothing(psf_fwhm)
     residual = smooth(signal - target.light, usable, width)
     rings = median_profile(np.where(mask | ~usable, np.nan, residual), target.radii)
     lumpiness = np.interp(target.radii, rings.radius, rings.scatter).clip(1 / (3.5 * width))
-    found, _ = detect(residual, _DETECTION, lumpiness)
-    peak = found["ypeak"], found["xpeak"]
-    foreign = _is_foreign(residual, target, lumpiness, width, peak)
+    found = np.sort(detect(residual, _DETECTION, lumpiness)[0], order="peak")[::-1]
+    star, other = _classify(residual, target, lumpiness, width, (found["ypeak"], found["xpeak"]))
     for x, y in _peaks_near(others, smooth(signal, usable, width), target):
-        foreign |= np.hypot(found["xpeak"] - x, found["ypeak"] - y) < 3 * width
+        other |= np.hypot(found["xpeak"] - x, found["ypeak"] - y) < 3 * width
     sources = []
-    for source in np.sort(found[foreign], order="peak")[::-1]:
+    for source, is_other in zip(found[star | other], other[star | other], strict=True):
         x, y = climb(residual, source["xpeak"], source["ypeak"])
-        extended = source["b"] > 2 * width and np.hypot(x - source["x"], y - source["y"]) < source["b"]
-        q = max(source["b"] / source["a"], 0.2) if extended or target.light[round(y), round(x)] < 1 else 1
-        sources.append((Ellipse(x, y, float(q), float(source["theta"])), float(source["a"])))
+        if is_other:
+            shape = Ellipse(x, y, max(float(source["b"] / source["a"]), 0.2), float(source["theta"]))
+            sources.append((shape, max(10 * float(source["a"]), 3 * psf_fwhm)))
+        else:  # its own outline would take in the arm that it sits on, so its reach is a star's
+            sources.append((Ellipse(x, y), 1.2 * psf_fwhm * float(source["peak"] / _FAINTEST_WING) ** 0.25))
     return sources
 
 
-def _is_foreign(
+def _classify(
     residual: Array, target: _Target, lumpiness: Array, width: float, peak: tuple[Array, Array]
-) -> Array:
-    """Whether the residual's peak at each (row, column) belongs to something other than the target."""
+) -> tuple[Array, Array]:
+    """Which of the residual's peaks (rows, columns) are stars on the target, and which other foreign sources."""
     height, beneath = residual[peak], target.light[peak]
     opposite = np.nan_to_num(half_turn(residual, target.ellipse.x, target.ellipse.y))
     has_twin = ndimage.maximum_filter(opposite, 3)[peak] > 0.4 * height
-    sharpness = 1 - smooth(residual, np.isfinite(residual), 2 * width)[peak] / height
-    significance = height / lumpiness[peak]
-    starlike = (sharpness > 0.45) & (significance > 6) & (height > 0.5 * beneath)
-    dominant = (significance > 10) & (height > 2 * beneath)
-    outside = (beneath < _OUTSKIRTS) & (target.radii[peak] > 1.3 * target.radius)
-    nucleus = np.hypot(peak[1] - target.ellipse.x, peak[0] - target.ellipse.y) < 3 * width
-    return ~nucleus & (outside | ((starlike | dominant) & ~has_twin))
+    is_nucleus = np.hypot(peak[1] - target.ellipse.x, peak[0] - target.ellipse.y) < 3 * width
+    sharp = smooth(residual, np.isfinite(residual), 2 * width)[peak] < 0.55 * height
+    significance = np.where(has_twin | is_nucleus, 0, height / lumpiness[peak])
+    star = sharp & (significance > 6) & (height > 0.5 * beneath)
+    companion = ~sharp & (significance > 10) & (height > 2 * beneath)
+    outside = (beneath < _OUTSKIRTS) & (target.radii[peak] > 1.3 * target.radius) & ~is_nucleus
+    return star, companion | outside
 
 
 def _peaks_near(others: Sequence[Position], smoothed: Array, target: _Target) -> list[Position]:
@@ -128,11 +134,10 @@ def _peaks_near(others: Sequence[Position], smoothed: Array, target: _Target) ->
     return peaks
 
 
-def _model_sources(residual: Array, sources: list[tuple[Ellipse, float]], psf_fwhm: float) -> Array:
+def _model_sources(residual: Array, sources: list[tuple[Ellipse, float]]) -> Array:
     """The summed light of the sources, each from its median profile after the brighter ones are gone."""
     light = np.zeros_like(residual)
-    for ellipse, size in sources:
-        reach = max(10 * size, 3 * psf_fwhm)
+    for ellipse, reach in sources:
         window = window_around(ellipse.x, ellipse.y, reach, residual.shape)
         radii = ellipse.radii(window)
         remainder = np.where(radii < reach, residual[window] - light[window], np.nan)
@@ -145,17 +150,17 @@ def _model_sources(residual: Array, sources: list[tuple[Ellipse, float]], psf_fw
 
 
 def _cover(foreign: Array, target: _Target, bad: Array, psf_fwhm: float) -> Array:
-    """Mask where foreign light matters, tolerating more of it only if too little of the target is left."""
-    body = target.light * (target.radii < 2 * target.radius) * ~bad
-    core = (
-        np.hypot(*(np.indices(bad.shape) - np.array([[[target.ellipse.y]], [[target.ellipse.x]]]))) < psf_fwhm
-    )
-    limit = np.maximum(_FAINTEST_WING, _WING_SHARE * target.light)
-    for tolerance in 2.0 ** np.arange(8):
-        mask = ndimage.binary_dilation(foreign > tolerance * limit) & ~(core & (foreign < target.light))
-        if body[mask].sum() <= _MOST_LIGHT_MASKED * body.sum() and mask[~bad].mean() < 0.7:
-            break
-    return mask
+    """Mask where foreign light matters, tolerating more only where too little galaxy or sky would be left."""
+    body = target.radii < 2 * target.radius
+    light = target.light * body * ~bad
+    excess = foreign / np.maximum(_FAINTEST_WING, _WING_SHARE * target.light)
+    core = Ellipse(target.ellipse.x, target.ellipse.y).radii(whole(bad)) < psf_fwhm
+    spared = core & (foreign < target.light)
+    masks = [ndimage.binary_dilation(excess > 2**step) & ~spared for step in range(6)]
+    on_body = next((mask for mask in masks if light[mask].sum() <= _MOST_LIGHT_MASKED * light.sum()), masks[-1])
+    around = ~body & ~bad
+    on_sky = next((mask for mask in masks if mask[around].sum() <= _MOST_SKY_MASKED * around.sum()), masks[-1])
+    return np.where(body, on_body, on_sky)
 
 
 def _flags(foreign: Array, target: _Target, ignored: Array) -> tuple[str, ...]:
@@ -164,6 +169,7 @@ def _flags(foreign: Array, target: _Target, ignored: Array) -> tuple[str, ...]:
     raised = {
         "blended": foreign[body & ~ignored].sum() > _BLENDED_SHARE * target.light[body & ~ignored].sum()
         or foreign[target.radii < target.radius].sum() > 0.5 * light,
+        "bright_neighbour": foreign[target.radii < 5 * target.radius].sum() > 5 * light,
         "heavily_masked": target.light[body & ignored].sum() > 0.3 * light,
     }
     return tuple(name for name, applies in raised.items() if applies)
