@@ -112,13 +112,18 @@ class FitResult:
         """Each convolved component, without the sky."""
         return self._renderer.components(self.custom_model or self.model, parameters or self.best_fit)
 
-    @cached_property
-    def _renderer(self) -> Renderer:
+    @property
+    def data(self) -> Stamp:
+        """The stamp, for those who cannot do without it."""
         if self.stamp is None:
             raise InputError(
                 "this result was saved without its image and PSF: pass its stamp to FitResult.load"
             )
-        return Renderer(self.stamp.psf, self.stamp.image.shape)
+        return self.stamp
+
+    @cached_property
+    def _renderer(self) -> Renderer:
+        return Renderer(self.data.psf, self.data.image.shape)
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name != "_renderer"}
