@@ -8,6 +8,7 @@ from typing import Any
 
 from phi_core import __version__
 from phi_core.errors import InputError
+from phi_core.single.arguments import add_arguments as add_fit_arguments
 
 Commands = Any  # argparse's sub-parser collection has no public type
 
@@ -35,6 +36,24 @@ def _run(arguments: argparse.Namespace) -> int:
     return launch({name: value for name, value in flags.items() if value is not None}, arguments.others)
 
 
+def _add_fit(commands: Commands) -> None:
+    parser = commands.add_parser(
+        "fit",
+        help="fit one galaxy, from an image or a GALFIT or Imfit file",
+        description="Fit one galaxy. An image and a PSF are enough: the rest is found or measured, and stated.",
+        usage="phi fit IMAGE --psf FILE --out DIR [options]",
+        allow_abbrev=False,
+    )
+    add_fit_arguments(parser)
+    parser.set_defaults(handler=_fit)
+
+
+def _fit(arguments: argparse.Namespace) -> None:
+    from phi_core.single.command import run
+
+    run(arguments)
+
+
 def _add_init(commands: Commands) -> None:
     parser = commands.add_parser("init", help="write a config and profiles to edit")
     parser.add_argument("folder", metavar="DIR", type=Path)
@@ -47,6 +66,24 @@ def _init(arguments: argparse.Namespace) -> None:
     for path in init(arguments.folder):
         print(f"Wrote {path}")
     print(f"Set `targets` in config/config.yaml. Then, in {arguments.folder}: phi run [--profile slurm]")
+
+
+def _add_check(commands: Commands) -> None:
+    parser = commands.add_parser("check", help="show how a table is read, and what a run on it would cost")
+    parser.add_argument("targets", metavar="TABLE", help="table of galaxies, folder of images, or query")
+    parser.add_argument("--configfile", metavar="FILE", type=Path, help="the run's other settings")
+    parser.add_argument("--sdss-root", metavar="DIR_OR_URL", help="the SDSS archive, or a mirror of it")
+    parser.add_argument("--band", help="band to fit (default: r)")
+    parser.set_defaults(handler=_check)
+
+
+def _check(arguments: argparse.Namespace) -> None:
+    from phi_core.pipeline.check import describe_targets
+    from phi_core.pipeline.config import load_config, read_config_file
+
+    settings = read_config_file(arguments.configfile) if arguments.configfile else {}
+    flags = {name: value for name in ("targets", "sdss_root", "band") if (value := getattr(arguments, name))}
+    print("\n".join(describe_targets(load_config(settings | flags))))
 
 
 def _add_status(commands: Commands) -> None:
@@ -116,7 +153,9 @@ def _ask(question: str) -> bool:
 
 _COMMANDS = (
     _add_run,
+    _add_fit,
     _add_init,
+    _add_check,
     _add_status,
     _add_show,
     _add_export,

@@ -25,7 +25,7 @@ def read_user_mask(name: str | None, cutout: Product, wcs: "WCS | None") -> tupl
         return nothing, nothing
     if FITS_NAME.search(name):
         return _from_image(name, cutout, wcs), nothing
-    return _from_regions(Path(name), nothing.shape, wcs)
+    return read_regions(Path(name), Box(0, 0, nothing.shape), wcs)
 
 
 def _from_image(name: str, cutout: Product, wcs: "WCS | None") -> Array:
@@ -44,8 +44,11 @@ def _from_image(name: str, cutout: Product, wcs: "WCS | None") -> Array:
     return mask != 0
 
 
-def _from_regions(path: Path, shape: tuple[int, ...], wcs: "WCS | None") -> tuple[Array, Array]:
-    """Regions in `image` coordinates refer to the stamp, as `phi export` writes it."""
+def read_regions(path: Path, box: Box, wcs: "WCS | None") -> tuple[Array, Array]:
+    """Covered and spared pixels in `box`, of the image to which `wcs` and `image` coordinates refer.
+
+    In a run, that image is the stamp, as `phi export` writes it.
+    """
     from regions import PixCoord, Regions, SkyRegion  # slow to import, and rarely needed
 
     if not path.is_file():
@@ -58,8 +61,8 @@ def _from_regions(path: Path, shape: tuple[int, ...], wcs: "WCS | None") -> tupl
             )
     except (ValueError, TypeError, IndexError, Warning) as error:
         raise InputError(f"the mask {path} is neither FITS nor DS9 regions: {error}") from error
-    covered, spared = np.zeros((2, *shape), bool)
-    pixels = PixCoord(*np.indices(shape)[::-1])
+    covered, spared = np.zeros((2, *box.shape), bool)
+    pixels = PixCoord(*np.indices(box.shape)[::-1]) + PixCoord(box.left, box.bottom)
     for region in regions:
         if isinstance(region, SkyRegion) and wcs is None:
             raise InputError(f"the regions of {path} are on the sky, but the image has no WCS")

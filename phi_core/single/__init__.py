@@ -1,0 +1,1 @@
+"""`phi fit`: one galaxy, from the files that people have to a table, chains, images and figures."""

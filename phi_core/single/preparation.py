@@ -1,0 +1,191 @@
+"""From a request's files to a stamp, with a record of everything that was assumed on the way."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from astropy.io.fits import Header
+from scipy import ndimage
+
+from phi_core.arrays import Array
+from phi_core.errors import InputError
+from phi_core.imaging.cutout import Box, Exposure, Placement, place_stamp
+from phi_core.imaging.headers import celestial_wcs, pixel_scale_of, zeropoint_of
+from phi_core.imaging.segmentation import segment
+from phi_core.imaging.stamp import Stamp
+from phi_core.inference.pixels import MAX_PIXELS
+from phi_core.models.psf import ImagePsf
+from phi_core.pipeline.images import companions, read_image
+from phi_core.single.frame import Frame, size
+from phi_core.single.masks import read_mask, without_target
+from phi_core.single.noise import NoiseMap, noise_from_image, noise_from_map
+from phi_core.single.request import NOISE_MAPS, Request
+from phi_core.single.target import Position, central_galaxy, given_position, holds, middle, overlap
+from phi_core.single.translation import galaxy_in
+
+_LARGEST_SIDE = int(MAX_PIXELS**0.5)
+# An image up to this size is a cutout, and fitted whole: the first if a position is given, else the second.
+_SMALL_CUTOUT, _LARGE_CUTOUT = 301, 1000
+_PSF_ERROR = 0.02
+
+
+@dataclass(frozen=True, eq=False)
+class Prepared:
+    """The stamp, its `box` in the image, the galaxy's `centre` in the stamp, and what was assumed, by topic."""
+
+    stamp: Stamp
+    box: Box
+    centre: Position
+    flags: tuple[str, ...]
+    notes: dict[str, str]
+
+
+@dataclass(frozen=True, eq=False)
+class _Pixels:
+    """Arrays of one shape. `ignored` is what is missing or masked by the user."""
+
+    image: Array
+    ignored: Array
+    spared: Array
+    noise: NoiseMap | None
+
+    def cut(self, box: Box) -> "_Pixels":
+        noise = self.noise and self.noise._replace(values=box.cut(self.noise.values, 0))
+        return _Pixels(
+            box.cut(self.image, 0), box.cut(self.ignored, True), box.cut(self.spared, False), noise
+        )
+
+
+def prepare(request: Request) -> Prepared:
+    request = _with_companions(request)
+    whole, header = read_image(request.image)
+    psf, psf_note = _psf(request)
+    frame, position = _frame(request, whole.shape, header)
+    window = frame.window
+    near = position or middle(window)
+    near = near[0] - window.left, near[1] - window.bottom
+    pixels, mask_note = _read_pixels(request, frame, frame.cut(whole), near)
+    place = _place(request, pixels, near, position is not None, psf.fwhm)
+    pixels = pixels.cut(place.box)
+    box = Box(window.left + place.box.left, window.bottom + place.box.bottom, place.box.shape)
+    centre = place.centre[0] - place.box.left, place.centre[1] - place.box.bottom
+    mask, flags = pixels.ignored, place.flags
+    if request.auto_mask:
+        found = segment(pixels.image, mask, centre, psf.fwhm)
+        mask, flags = mask | (found.mask & ~pixels.spared), flags + found.flags
+        mask_note.append(f"neighbours found here ({np.mean(mask & ~pixels.ignored):.1%})")
+    if pixels.noise:
+        noise = noise_from_map(pixels.image, mask, pixels.noise, request.trust_noise)
+    else:
+        noise = noise_from_image(pixels.image, mask, request)
+    zeropoint = zeropoint_of(header) if request.zeropoint is None else request.zeropoint
+    scale = request.pixel_scale or pixel_scale_of(header, frame.wcs)
+    wcs = box.cut_wcs(frame.wcs) if frame.wcs else None
+    stamp = Stamp(pixels.image, noise.variance, mask, psf, wcs, zeropoint, scale, _PSF_ERROR)
+    notes = {
+        "Image": _image_note(request.image, frame.shape, box),
+        "Galaxy": f"{'near the given position' if position else 'the one nearest the middle'}, "
+        f"at x = {centre[0] + box.left:.1f}, y = {centre[1] + box.bottom:.1f}. Pixels count from 0.",
+        "PSF": psf_note,
+        "Mask": f"{np.mean(mask):.1%} of pixels are ignored{': ' * bool(mask_note)}{', '.join(mask_note)}.",
+        "Noise": noise.note,
+        "Units": _units_note(zeropoint, scale),
+    }
+    return Prepared(stamp, box, centre, flags + noise.flags, notes)
+
+
+def _with_companions(request: Request) -> Request:
+    """Take from the image's own file what was not given. GALFIT and Imfit do not, so nor do their files."""
+    found = {} if request.sources else companions(request.image)
+    if request.gain or any(getattr(request, kind) for kind in NOISE_MAPS):
+        found = {role: name for role, name in found.items() if role not in NOISE_MAPS}
+    return replace(request, **{role: name for role, name in found.items() if not getattr(request, role)})  # type: ignore[arg-type]
+
+
+def _psf(request: Request) -> tuple[ImagePsf, str]:
+    if not request.psf:
+        raise InputError("a PSF is needed: give an image of a star, or of a model of one, with --psf")
+    pixels = read_image(request.psf, "psf")[0]
+    if request.sources:  # both programs centre an even PSF on the pixel after its middle
+        pixels = np.pad(pixels, [(0, 1 - side % 2) for side in pixels.shape])
+    psf = ImagePsf(pixels, request.psf_oversampling)
+    finer = f", {psf.oversampling} times finer than the image" * (psf.oversampling > 1)
+    note = f"{request.psf}{finer}: FWHM {psf.fwhm:.2f} px, taken to be good to {_PSF_ERROR:.0%}."
+    core = psf.array.clip(psf.array.max() / 4) - psf.array.max() / 4
+    y, x = (ndimage.center_of_mass(core) - (np.array(core.shape) - 1) / 2) / psf.oversampling
+    if np.hypot(x, y) > 2 * psf.fwhm:
+        raise InputError(f"the PSF {request.psf} peaks {np.hypot(x, y):.0f} px from its middle: centre it")
+    shifted = (
+        f" It peaks ({x:+.1f}, {y:+.1f}) px from its middle, which moves the fitted centre the other way."
+    )
+    return psf, note + shifted * bool(np.hypot(x, y) > 0.25)
+
+
+def _frame(request: Request, shape: tuple[int, int], header: Header) -> tuple[Frame, Position | None]:
+    """The window to read, and the galaxy's position in the image if one was given."""
+    wcs, everything = celestial_wcs(header), Box(0, 0, shape)
+    window = overlap(request.section or everything, everything)
+    if not min(window.shape):
+        raise InputError(f"the region to fit lies outside the image, which is {size(shape)}")
+    position = (
+        galaxy_in(request.sources, window)[0].position if request.sources else given_position(request, wcs)
+    )
+    if position and not holds(window, position):
+        raise InputError(
+            f"the galaxy, at x = {position[0]:.1f}, y = {position[1]:.1f}, is outside the pixels to fit: "
+            + _image_note(request.image, shape, window)
+        )
+    if not (request.sources or request.section):
+        window = overlap(Box.around(*(position or middle(window)), _LARGEST_SIDE), window)
+    if np.prod(window.shape) > MAX_PIXELS:
+        raise InputError(
+            f"{size(window.shape)} is too much to fit: choose a region of up to {_LARGEST_SIDE} px a side"
+        )
+    return Frame(shape, wcs, window), position
+
+
+def _read_pixels(request: Request, frame: Frame, image: Array, near: Position) -> tuple[_Pixels, list[str]]:
+    kind = next((kind for kind in NOISE_MAPS if getattr(request, kind)), None)
+    noise = kind and NoiseMap(name := getattr(request, kind), kind, frame.read(name, kind))
+    # Mosaics and cutout services fill what they lack with zeros.
+    missing = ~np.isfinite(image) | ndimage.binary_opening(image == 0, np.ones((5, 5)))
+    if noise:
+        if not noise.usable.any():
+            raise InputError(f"no pixel of the noise map {noise.name} is positive")
+        missing |= ~noise.usable
+    notes = [f"those with no data ({missing.mean():.1%})"] * bool(missing.any())
+    masked = spared = np.zeros_like(missing)
+    if request.mask:
+        labels, spared = read_mask(request.mask, frame)
+        is_map = labels.dtype != bool and not request.sources
+        masked, label = without_target(labels, image, missing, near) if is_map else (labels != 0, 0)
+        notes.append(request.mask + f" (a segmentation map, in which the galaxy is {label:g})" * bool(label))
+    return _Pixels(image, missing | masked, spared, noise or None), notes
+
+
+def _place(request: Request, pixels: _Pixels, near: Position, given: bool, fwhm: float) -> Placement:
+    """The stamp's box in the window, and the galaxy's centre there."""
+    window = Box(0, 0, pixels.image.shape)
+    if request.sources:
+        return Placement(window, near, ())
+    if not given:
+        inner = overlap(Box.around(*near, _LARGE_CUTOUT), window)
+        searched = pixels.cut(inner)
+        x, y = central_galaxy(searched.image, searched.ignored, fwhm)
+        near = x + inner.left, y + inner.bottom
+    is_cutout = request.section or max(window.shape) <= (_SMALL_CUTOUT if given else _LARGE_CUTOUT)
+    exposure = Exposure(pixels.image, pixels.ignored)
+    place = place_stamp(exposure, *near, _LARGEST_SIDE, window if is_cutout else None)
+    return replace(place, box=overlap(place.box, window))
+
+
+def _image_note(name: str, shape: tuple[int, int], box: Box) -> str:
+    if box.shape == shape:
+        return f"{name}, all {size(shape)}."
+    right, top = box.left + box.shape[1] - 1, box.bottom + box.shape[0] - 1
+    return f"{name}, x = {box.left} to {right} and y = {box.bottom} to {top} of its {size(shape)}."
+
+
+def _units_note(zeropoint: float | None, scale: float | None) -> str:
+    fluxes = "no magnitudes without --zeropoint" if zeropoint is None else f"zero point {zeropoint:.5g}"
+    lengths = f"{scale:.4g} arcsec a pixel" if scale else "no arcseconds without --pixel-scale"
+    return f"{fluxes}; {lengths}."
