@@ -4,6 +4,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from phi_core.models.psf import as_psf
+
 if TYPE_CHECKING:
     from astropy.wcs import WCS
 
@@ -11,13 +13,13 @@ if TYPE_CHECKING:
 
 # The change in (east, north), in arcsec, for one pixel along x and along y.
 JACOBIAN = ("east_per_x", "north_per_x", "east_per_y", "north_per_y")
-CALIBRATION = ("pixel_scale", "zeropoint", *JACOBIAN)
+CALIBRATION = ("pixel_scale", "zeropoint", "psf_fwhm")
 
 
 def fit_row(result: "FitResult") -> dict[str, Any]:
     """A flat dict of plain values, in pixels and the image's units. What is unknown is NaN."""
     summary = result.summary()
-    stamp = result.stamp
+    stamp = result.data
     row: dict[str, Any] = {
         "converged": bool(result.converged),
         "flags": ",".join(result.flags),
@@ -33,6 +35,7 @@ def fit_row(result: "FitResult") -> dict[str, Any]:
         "min_ess": summary["ess"].min(),
         "pixel_scale": stamp.pixel_scale,
         "zeropoint": stamp.zeropoint,
+        "psf_fwhm": as_psf(stamp.psf).fwhm,
     }
     for name, values in summary.to_dict("index").items():
         numbers[name] = values["median"]
