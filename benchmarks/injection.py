@@ -28,7 +28,16 @@ from phi_core.sdss.frame import read_frame
 from phi_core.sdss.noise import chip_noise
 from phi_core.simulate.galaxies import nanomaggies
 
-FIELDS = [(94, 1, 12), (1006, 6, 11), (1043, 5, 25), (1302, 4, 169), (1992, 1, 87), (3184, 2, 169), (3918, 3, 213), (4894, 1, 124)]  # fmt: skip
+FIELDS = [
+    (94, 1, 12),
+    (1006, 6, 11),
+    (1043, 5, 25),
+    (1302, 4, 169),
+    (1992, 1, 87),
+    (3184, 2, 169),
+    (3918, 3, 213),
+    (4894, 1, 124),
+]
 SIZE = 401
 LIMITS = {
     "sersic_flux": (1, 1e6),
@@ -55,11 +64,19 @@ def draw(rng: np.random.Generator) -> dict[str, float]:
     }
 
 
-def inject(frame: Exposure, truth: dict[str, float], psf: ImagePsf, box: Box, rng: np.random.Generator) -> Exposure:
+def inject(
+    frame: Exposure, truth: dict[str, float], psf: ImagePsf, box: Box, rng: np.random.Generator
+) -> Exposure:
     light = Renderer(psf, box.shape).image("sersic", truth).clip(0)
     per_flux = frame.per_flux.take(box.left + np.arange(SIZE), mode="clip")
     image = box.cut(frame.image, 0) + rng.poisson(light / per_flux) * per_flux
-    return replace(frame, image=image, bad=box.cut(frame.bad, True), variance=box.cut(frame.variance, 1), per_flux=per_flux)
+    return replace(
+        frame,
+        image=image,
+        bad=box.cut(frame.bad, True),
+        variance=box.cut(frame.variance, 1),
+        per_flux=per_flux,
+    )
 
 
 def measure(scene: Exposure, truth: dict[str, float], psf: ImagePsf, masked: bool = True) -> dict:
@@ -74,11 +91,15 @@ def measure(scene: Exposure, truth: dict[str, float], psf: ImagePsf, masked: boo
     offset = np.array([name == "sky" for name in LIMITS])  # as the steps of the derivatives are relative
 
     def residuals(values: np.ndarray) -> np.ndarray:
-        return ((renderer.image("sersic", dict(zip(LIMITS, values - offset, strict=True))) - image) / sigma)[used]
+        return ((renderer.image("sersic", dict(zip(LIMITS, values - offset, strict=True))) - image) / sigma)[
+            used
+        ]
 
     bounds = np.array(list(LIMITS.values())).T + offset
     first = [start[name] for name in LIMITS] + offset
-    best = least_squares(residuals, first, bounds=bounds, diff_step=3e-4, x_scale="jac", ftol=1e-6, max_nfev=30).x
+    best = least_squares(
+        residuals, first, bounds=bounds, diff_step=3e-4, x_scale="jac", ftol=1e-6, max_nfev=30
+    ).x
     return {
         "flux": best[0] / truth["sersic_flux"] - 1,
         "r_e": best[1] / truth["sersic_r_e"] - 1,
@@ -105,16 +126,19 @@ def errors(mirror: Path, fields: list[tuple[int, int, int]], count: int, masked:
             except NothingThere:  # under a far brighter source: its row would say so
                 rows.append(truth | {"flux": np.nan, "r_e": np.nan, "flags": "no_source"})
     table = pd.DataFrame(rows)
-    return table.assign(silently_wrong=(table[["flux", "r_e"]].abs().max(axis=1) > 0.2) & (table["flags"] == ""))
+    return table.assign(
+        silently_wrong=(table[["flux", "r_e"]].abs().max(axis=1) > 0.2) & (table["flags"] == "")
+    )
 
 
 def main() -> None:
     for masked in (True, False):
         table = errors(DATA / "sdss", FIELDS, int(sys.argv[1]) if sys.argv[1:] else 50, masked)
         print(f"{len(table)} galaxies, {'with' if masked else 'without'} the segmentation's masks")
-        for name in ("flux", "r_e"):
-            print(f"  {name}: median error {table[name].median():+.2%}, median |error| {table[name].abs().median():.2%}")
-        print(f"  flagged {(table['flags'] != '').mean():.1%}; wrong by over 20% unflagged {table['silently_wrong'].mean():.1%}")
+        for name, error in table[["flux", "r_e"]].items():
+            print(f"  {name}: median error {error.median():+.2%}, median |error| {error.abs().median():.2%}")
+        print(f"  flagged: {(table['flags'] != '').mean():.1%}")
+        print(f"  wrong by over 20% and not flagged: {table['silently_wrong'].mean():.1%}")
 
 
 if __name__ == "__main__":

@@ -75,11 +75,14 @@ class Placement:
 def place_stamp(exposure: Exposure, x: float, y: float, max_size: int, box: Box | None = None) -> Placement:
     """Find the galaxy at (x, y) and fit a square around it, unless its `box` is already decided."""
     extent = measure_extent(exposure.image, exposure.bad, x, y, max_size // 2)
-    box = box or Box.around(extent.x, extent.y, 2 * min(round(extent.half_size), (max_size - 1) // 2) + 1)
-    ny, nx = exposure.image.shape
+    if box is None:
+        size = 2 * min(round(extent.half_size), (max_size - 1) // 2) + 1
+        is_smaller = exposure.image.size <= size**2 and max(exposure.image.shape) <= max_size
+        box = Box(0, 0, exposure.image.shape) if is_smaller else Box.around(extent.x, extent.y, size)
+    centre, reach = np.array([extent.x, extent.y]), np.array(extent.reach)
     raised = {
         "off_centre": not extent.on_peak,
-        "at_edge": min(extent.x, extent.y, nx - 1 - extent.x, ny - 1 - extent.y) < 0.7 * extent.light_radius,
-        "larger_than_stamp": min(box.shape) / 2 < 0.9 * extent.light_radius,
+        "at_edge": (np.minimum(centre, exposure.image.shape[::-1] - centre - 1) < 0.7 * reach).any(),
+        "larger_than_stamp": (np.array(box.shape[::-1]) / 2 < 0.9 * reach).any(),
     }
     return Placement(box, (extent.x, extent.y), tuple(name for name, applies in raised.items() if applies))

@@ -7,12 +7,13 @@ from scipy import ndimage
 
 from phi_core.arrays import Array
 from phi_core.errors import InputError
-from phi_core.imaging.isophotes import Profile, measure_ellipse, median_profile, whole, window_around
+from phi_core.imaging.isophotes import Ellipse, Profile, measure_ellipse, median_profile, whole, window_around
 from phi_core.imaging.sky import estimate_sky, pixel_noise, smooth
 
-SMALLEST_HALF_SIZE = 40
+_SMALLEST_HALF_SIZE = 40
+_WIDEST_MARGIN = 120  # more sky than this adds time, and structure of its own
 _FIRST_HALF_SIZE = 100
-POSITION_ERROR = 6.0  # pixels between a catalogue's position and the peak that it stands for
+_POSITION_ERROR = 6.0  # pixels between a catalogue's position and the peak that it stands for
 
 
 class NothingThere(InputError):
@@ -21,13 +22,20 @@ class NothingThere(InputError):
 
 @dataclass(frozen=True)
 class Extent:
-    """A galaxy's centre, the radius of its visible light, and the half-width in pixels that a fit needs."""
+    """A galaxy's centre, the radius and shape of its visible light, and the half-width that a fit needs."""
 
     x: float
     y: float
     light_radius: float
+    ellipse: Ellipse
     half_size: float
     on_peak: bool
+
+    @property
+    def reach(self) -> tuple[float, float]:
+        """How far the visible light goes from the centre along x, and along y."""
+        cos, sin, q = np.cos(self.ellipse.angle), np.sin(self.ellipse.angle), self.ellipse.q
+        return self.light_radius * np.hypot(cos, q * sin), self.light_radius * np.hypot(sin, q * cos)
 
 
 def measure_extent(image: Array, bad: Array, x: float, y: float, max_half_size: int) -> Extent:
@@ -36,7 +44,7 @@ def measure_extent(image: Array, bad: Array, x: float, y: float, max_half_size: 
     while True:
         rows, columns = window = window_around(x, y, half, image.shape)
         found = _measure(image[window], bad[window], x - columns.start, y - rows.start)
-        if found.half_size < 0.8 * half or half >= max_half_size:
+        if found.light_radius < 0.5 * half or half >= max_half_size:
             return replace(found, x=found.x + columns.start, y=found.y + rows.start)
         half = min(2 * half, max_half_size)
 
@@ -48,30 +56,38 @@ def _measure(image: Array, bad: Array, x: float, y: float) -> Extent:
     _require_light(signal, sky.blank, x, y)
     peak_x, peak_y = climb(smoothed, x, y)
     ellipse = measure_ellipse(smoothed, peak_x, peak_y, threshold=1.5)
-    profile = median_profile(signal, ellipse.radii(whole(image)))
+    profile = _above_surroundings(median_profile(signal, ellipse.radii(whole(image))))
     light_radius = max(1.25 * profile.petrosian_radius, profile.reach(0.4))
     half_size = _half_size(profile, light_radius)
     offset = float(np.hypot(peak_x - x, peak_y - y))
-    if offset <= POSITION_ERROR:
-        return Extent(peak_x, peak_y, light_radius, half_size, on_peak=True)
-    if offset > max(profile.petrosian_radius, 2 * POSITION_ERROR):
+    if offset <= _POSITION_ERROR:
+        return Extent(peak_x, peak_y, light_radius, ellipse, half_size, on_peak=True)
+    if offset > max(profile.petrosian_radius, 2 * _POSITION_ERROR):
         raise NothingThere(f"nothing at this position but the outskirts of a source {offset:.0f} px away")
-    return Extent(x, y, light_radius, half_size, on_peak=False)
+    return Extent(x, y, light_radius, ellipse, half_size, on_peak=False)
+
+
+def _above_surroundings(profile: Profile) -> Profile:
+    """The profile less the level around the galaxy, which is not the sky's if it lies in another's halo."""
+    around = profile.level[np.abs(profile.radius / profile.petrosian_radius - 4) < 1]
+    return replace(profile, level=profile.level - np.median(around)) if around.size else profile
 
 
 def _half_size(profile: Profile, light_radius: float) -> float:
     """A concentrated galaxy has wings below the noise, which only a wide margin can tell from the sky."""
     margin = np.interp(profile.concentration, [2.3, 3.0], [2.5, 5.5]) * profile.petrosian_radius
-    return max(float(margin), 1.9 * light_radius, SMALLEST_HALF_SIZE)
+    return max(min(float(margin), _WIDEST_MARGIN), 1.9 * light_radius, _SMALLEST_HALF_SIZE)
+
+
+def _require_pixels(usable: Array, x: float, y: float) -> None:
+    if not usable[window_around(x, y, _POSITION_ERROR, usable.shape)].any():
+        raise InputError("the galaxy's centre is masked or missing: a mask must be zero on pixels to fit")
 
 
 def _require_light(signal: Array, blank: Array, x: float, y: float) -> None:
     """Look for a compact and for a diffuse source, allowing for noise that is correlated."""
-    usable, near = np.isfinite(signal), window_around(x, y, POSITION_ERROR / 2, signal.shape)
-    if not usable[window_around(x, y, POSITION_ERROR, signal.shape)].any():
-        raise InputError(
-            "every pixel at this position is masked or missing (a mask is non-zero where ignored)"
-        )
+    usable, near = np.isfinite(signal), window_around(x, y, _POSITION_ERROR / 2, signal.shape)
+    _require_pixels(usable, x, y)
     for width in (1.5, 4.0):
         smoothed = smooth(signal, usable, width)
         noise = max(float(np.std(smoothed[blank])), pixel_noise(signal, blank) / (3.5 * width))
@@ -98,14 +114,14 @@ def _vertex(values: Array) -> float:
 
 
 def central_source(image: Array, bad: Array) -> tuple[float, float]:
-    """The (x, y) of the galaxy in a stamp that comes with no position: bright, and near the middle."""
+    """The (x, y) of the galaxy in a stamp that comes with no position: extended, bright, near the middle."""
+    middle = Ellipse((image.shape[1] - 1) / 2, (image.shape[0] - 1) / 2)
+    _require_pixels(~bad, middle.x, middle.y)
     sky = estimate_sky(image, bad)
-    smoothed = smooth(ndimage.median_filter(np.where(bad, 0, image - sky.level), 3), ~bad, 2.0)
-    rows, columns = np.indices(image.shape)
-    offset = np.hypot(columns - (image.shape[1] - 1) / 2, rows - (image.shape[0] - 1) / 2)
-    # The logarithm keeps a bright star from outweighing a galaxy that is nearer the middle.
-    score = np.log1p(np.nan_to_num(smoothed / sky.sigma).clip(0)) / (
-        1 + (10 * offset / min(image.shape)) ** 2
-    )
+    smoothed = smooth((image - sky.level) / sky.sigma, ~bad, 1.2)
+    starless = ndimage.grey_opening(np.nan_to_num(smoothed), int(np.clip(min(image.shape) // 25, 3, 15)))
+    starless = ndimage.gaussian_filter(starless, 2.0)
+    # The logarithm keeps a bright neighbour from outweighing a galaxy that is nearer the middle.
+    score = np.log1p(starless.clip(0)) / (1 + (10 * middle.radii(whole(image)) / min(image.shape)) ** 2)
     row, column = np.unravel_index(score.argmax(), image.shape)
-    return climb(smoothed, float(column), float(row))
+    return climb(smoothed, *climb(starless, float(column), float(row)))

@@ -15,7 +15,14 @@ from scipy import ndimage
 from phi_core.arrays import Array
 from phi_core.imaging.detection import detect
 from phi_core.imaging.extent import climb
-from phi_core.imaging.isophotes import Ellipse, half_turn, measure_ellipse, median_profile, whole, window_around
+from phi_core.imaging.isophotes import (
+    Ellipse,
+    half_turn,
+    measure_ellipse,
+    median_profile,
+    whole,
+    window_around,
+)
 from phi_core.imaging.sky import estimate_sky, smooth
 
 Position = tuple[float, float]
@@ -28,6 +35,8 @@ _WING_SHARE = 0.04  # of the target's light in a pixel, that a neighbour may add
 _MOST_LIGHT_MASKED = 0.4
 _MOST_SKY_MASKED = 0.7
 _BLENDED_SHARE = 0.04
+_UNEVEN_SHARE = 0.25
+_SKY_BLOCK = 24  # pixels
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,7 +77,7 @@ def segment(
         sources = _foreign_sources(signal, target, mask, psf_fwhm, others)
         foreign = _model_sources(signal - target.light, sources)
         mask = _cover(foreign, target, bad, psf_fwhm)
-    return Segmentation(mask & ~bad, _flags(foreign, target, mask | bad))
+    return Segmentation(mask & ~bad, _flags(signal, foreign, target, mask | bad))
 
 
 def _smoothing(psf_fwhm: float) -> float:
@@ -110,7 +119,7 @@ def _foreign_sources(
 def _classify(
     residual: Array, target: _Target, lumpiness: Array, width: float, peak: tuple[Array, Array]
 ) -> tuple[Array, Array]:
-    """Which of the residual's peaks (rows, columns) are stars on the target, and which other foreign sources."""
+    """Which of the residual's peaks (rows, columns) are stars, and which are other foreign sources."""
     height, beneath = residual[peak], target.light[peak]
     opposite = np.nan_to_num(half_turn(residual, target.ellipse.x, target.ellipse.y))
     has_twin = ndimage.maximum_filter(opposite, 3)[peak] > 0.4 * height
@@ -157,19 +166,35 @@ def _cover(foreign: Array, target: _Target, bad: Array, psf_fwhm: float) -> Arra
     core = Ellipse(target.ellipse.x, target.ellipse.y).radii(whole(bad)) < psf_fwhm
     spared = core & (foreign < target.light)
     masks = [ndimage.binary_dilation(excess > 2**step) & ~spared for step in range(6)]
-    on_body = next((mask for mask in masks if light[mask].sum() <= _MOST_LIGHT_MASKED * light.sum()), masks[-1])
+    on_body = next(
+        (mask for mask in masks if light[mask].sum() <= _MOST_LIGHT_MASKED * light.sum()), masks[-1]
+    )
     around = ~body & ~bad
-    on_sky = next((mask for mask in masks if mask[around].sum() <= _MOST_SKY_MASKED * around.sum()), masks[-1])
+    on_sky = next(
+        (mask for mask in masks if mask[around].sum() <= _MOST_SKY_MASKED * around.sum()), masks[-1]
+    )
     return np.where(body, on_body, on_sky)
 
 
-def _flags(foreign: Array, target: _Target, ignored: Array) -> tuple[str, ...]:
+def _flags(signal: Array, foreign: Array, target: _Target, ignored: Array) -> tuple[str, ...]:
     body = target.radii < 2 * target.radius
     light = target.light[body].sum()
     raised = {
         "blended": foreign[body & ~ignored].sum() > _BLENDED_SHARE * target.light[body & ~ignored].sum()
-        or foreign[target.radii < target.radius].sum() > 0.5 * light,
-        "bright_neighbour": foreign[target.radii < 5 * target.radius].sum() > 5 * light,
+        or foreign[body].sum() > 0.3 * light,
+        "uneven_sky": _unevenness(signal - target.light, ~ignored & ~body) * body.sum()
+        > _UNEVEN_SHARE * light,
         "heavily_masked": target.light[body & ignored].sum() > 0.3 * light,
     }
     return tuple(name for name, applies in raised.items() if applies)
+
+
+def _unevenness(residual: Array, sky: Array) -> float:
+    """The scatter between blocks of sky, beyond what their noise explains."""
+    rows, columns = np.nonzero(sky)
+    block = rows // _SKY_BLOCK * sky.shape[1] + columns // _SKY_BLOCK
+    counts, sums = np.bincount(block), np.bincount(block, residual[sky])
+    filled = counts > _SKY_BLOCK**2 / 3
+    if filled.sum() < 4:
+        return 0.0
+    return float(np.sqrt(max(np.var(sums[filled] / counts[filled]) - np.mean(1 / counts[filled]), 0)))

@@ -32,7 +32,8 @@ def _from_image(name: str, cutout: Product, wcs: "WCS | None") -> Array:
     mask, header = read_image(name, "mask")
     shape, whole = cutout["bad"].shape, tuple(cutout["image_shape"])
     if mask.shape == whole:
-        return Box(*cutout["origin"], shape).cut(mask, 0) != 0
+        left, bottom = cutout["origin"]
+        return Box(left, bottom, shape).cut(mask, 0) != 0
     if wcs and (own_wcs := celestial_wcs(header)):
         if not resample_mask(np.broadcast_to(True, mask.shape), own_wcs, wcs, shape).any():
             raise InputError(f"the mask {name} is of another part of the sky")

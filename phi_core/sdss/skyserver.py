@@ -11,7 +11,7 @@ from phi_core.sdss.field import RERUN
 from phi_core.sdss.web import Client, Throttled
 
 ROW_LIMIT = 500_000
-BATCH = 40  # targets in one query, whose URL must stay under the server's 2,048 characters
+BATCH = 40  # targets in one query, which keeps its URL under the usual limit of 2,048 characters
 MATCH_ARCSEC = 5.0
 
 _SECONDS_BETWEEN_QUERIES = 1.05  # the server allows 60 a minute

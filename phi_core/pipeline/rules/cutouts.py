@@ -63,7 +63,7 @@ def _cut_extra_band(job: Job, mirror: Mirror, item: Item) -> Product:
     centre = wcs_of(fitted).pixel_to_world(*fitted["centre"]).icrs  # type: ignore[union-attr]
     seen = in_frame(mirror, field_of(item), job.band, centre.ra.deg, centre.dec.deg)
     return _product(
-        item, seen, Placement(Box.around(*seen.position, len(fitted["image"])), seen.position, ())
+        item, seen, Placement(Box.around(*seen.position, fitted["stamp_size"]), seen.position, ())
     )
 
 

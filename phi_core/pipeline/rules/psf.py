@@ -45,8 +45,8 @@ def _measure(job: Job, mirror: Mirror, item: Item) -> Product:
         return _from_fwhm(item.inputs["psf_fwhm"], cutout["pixel_scale"])
     try:
         moffat, error = moffat_from_stars(cutout["star_images"])
-    except TooFewStars as error:
-        raise Failure("no_psf", f"{error}: give this galaxy a psf or a psf_fwhm") from None
+    except TooFewStars as shortage:
+        raise Failure("no_psf", f"{shortage}: give this galaxy a psf or a psf_fwhm") from None
     return _product(moffat.image(), "stars", error)
 
 

@@ -87,7 +87,7 @@ def read_text(text: str) -> pd.DataFrame:
 def _find_header(lines: list[str]) -> tuple[int, str]:
     """The index and delimiter of the line that names most known columns. Titles may name a few."""
 
-    def score(index: int, delimiter: str) -> tuple[int, bool, bool, int]:
+    def score(index: int, delimiter: str) -> tuple[bool, int, bool, int]:
         cells = next(csv.reader([lines[index].lstrip("# ")[:100_000]], delimiter=delimiter), [])
         known = {role_of(cell) for cell in cells} - {None}
         locates = bool({"ra", "dec"} <= known or known & {"objid", "image"}) and delimiter != " "

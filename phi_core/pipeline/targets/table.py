@@ -19,7 +19,7 @@ from phi_core.pipeline.targets.positions import as_degrees, position_names
 from phi_core.pipeline.targets.roles import FITS_NAME, assign_roles
 from phi_core.sdss.field import decode_objid, is_current
 
-_FILES = ("image", "psf", "sigma", "variance", "mask")
+FILE_ROLES = ("image", "psf", "sigma", "variance", "mask")
 _OWN_IMAGE_ONLY = ("sigma", "variance", "zeropoint", "pixel_scale", "gain", "x", "y")
 _CATALOGUE_COLUMNS = ("id", "ra", "dec", "redshift", *FIELD)
 _HIGHEST_REDSHIFT = 8.0
@@ -91,7 +91,7 @@ def interpret(given: pd.DataFrame, folder: Path) -> Targets:
     rows["redshift"] = _redshifts(column("redshift"), notes)
     for role, limits in _NUMBERS.items():
         _add_numbers(rows, role, column(role), *limits)
-    for role in _FILES:
+    for role in FILE_ROLES:
         rows[role] = _paths(column(role), folder)
     _add_choices(rows, column("auto_mask"), column("priors"))
     _add_ids(rows, read_ids(column("id")), read_ids(column("objid")))
@@ -111,7 +111,7 @@ def _choose_roles(given: pd.DataFrame) -> tuple[dict[str, str], list[str]]:
     if given.empty:
         raise InputError("it holds no targets")
     roles, notes = assign_roles(given.columns), []
-    for role in [role for role in _FILES if role in roles]:
+    for role in [role for role in FILE_ROLES if role in roles]:
         names = as_values(given[roles[role]]).dropna()
         if not (names.str.contains(FITS_NAME) if role == "image" else as_numbers(names).isna()).any():
             del roles[role]  # such as a sigma that is a velocity dispersion
