@@ -1,6 +1,7 @@
 """The `phi` command. Handlers import what they need, so that `phi --help` stays quick."""
 
 import argparse
+import gc
 import sys
 from collections.abc import Sequence
 from pathlib import Path
@@ -49,8 +50,11 @@ def _add_fit(commands: Commands) -> None:
 
 
 def _fit(arguments: argparse.Namespace) -> None:
+    gc.disable()  # collecting among the libraries' objects, as they load and at exit, costs more than a fit
     from phi_core.single.command import run
 
+    gc.freeze()
+    gc.enable()
     run(arguments)
 
 
