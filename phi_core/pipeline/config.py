@@ -244,6 +244,11 @@ class Cluster(Section):
         (), description="More `sbatch` options for workers, such as `--qos=long`."
     )
 
+    @property
+    def worker_lifetime(self) -> tuple[float, float]:
+        """Seconds after which a SLURM worker retires, and their spread. It leaves time to start and stop."""
+        return 0.85 * 60 * self.worker_minutes - 30, 0.05 * 60 * self.worker_minutes
+
 
 class Config(Section):
     """Relative paths start from the folder where the command is typed."""
@@ -289,8 +294,9 @@ class Config(Section):
     def _consistent(self) -> "Config":
         if not {"sersic", "bulge_disc"} <= set(self.fit.models):
             raise ValueError("fit.models must include sersic and bulge_disc")
-        if self.cluster.worker_minutes < 1.5 * self.limits.minutes:  # or a long fit would restart for ever
-            raise ValueError("cluster.worker_minutes must be at least 1.5 times limits.minutes")
+        lifetime, stagger = self.cluster.worker_lifetime
+        if self.cluster.kind == "slurm" and lifetime - stagger < 60 * self.limits.minutes:
+            raise ValueError("cluster.worker_minutes is too short for a fit as long as limits.minutes to end")
         return self
 
     @property

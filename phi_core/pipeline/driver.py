@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 from phi_core.errors import InputError
 from phi_core.pipeline import layout
 from phi_core.pipeline.atomic import write_text
-from phi_core.pipeline.config import gather_settings
+from phi_core.pipeline.config import gather_settings, load_config
 from phi_core.pipeline.locks import run_lock
 from phi_core.pipeline.plan import Plan, make_plan, shared_plan
 from phi_core.pipeline.staleness import stale_outputs
@@ -80,8 +80,9 @@ def _execute(workflow: Any, plan: Plan, execute: Callable[..., None], **argument
 
 def _record_config(workflow: "Workflow", plan: Plan) -> None:
     """Jobs read this copy, so that editing the config file cannot disturb a run."""
-    cluster = plan.config.cluster.model_copy(update={"kind": cluster_kind(workflow, plan)})
-    text = plan.config.model_copy(update={"cluster": cluster}).model_dump_json(indent=2)
+    settings = plan.config.model_dump()
+    settings["cluster"]["kind"] = cluster_kind(workflow, plan)
+    text = load_config(settings).model_dump_json(indent=2)
     if not layout.CONFIG.exists() or layout.CONFIG.read_text(encoding="utf-8") != text:
         write_text(layout.CONFIG, text)
 

@@ -4,6 +4,7 @@ import math
 import os
 import shlex
 import shutil
+import socket
 import subprocess
 import sys
 import time
@@ -34,7 +35,8 @@ def slurm_workers(job: Job) -> Iterator["Workers"]:
         raise InputError("cluster.kind is slurm, but there is no sbatch here; use kind: local")
     settings = job.config.cluster
     logs = layout.LOGS / f"{job.rule}-workers"
-    walltime = 60 * settings.worker_minutes
+    lifetime, stagger = settings.worker_lifetime
+    address = {"interface": settings.interface} if settings.interface else {"host": socket.gethostname()}
     with _credentials(job) as security:
         cluster = SLURMCluster(
             job_name=f"phi-{job.rule}",
@@ -48,13 +50,13 @@ def slurm_workers(job: Job) -> Iterator["Workers"]:
             job_script_prologue=[f"export {name}={value}" for name, value in WORKER_ENVIRONMENT.items()],
             python=f"{shlex.quote(sys.executable)} -P",
             worker_extra_args=[
-                *("--lifetime", f"{0.85 * walltime:.0f}s", "--lifetime-stagger", f"{0.05 * walltime:.0f}s"),
+                *("--lifetime", f"{lifetime:.0f}s", "--lifetime-stagger", f"{stagger:.0f}s"),
                 *("--memory-limit", "0", "--no-dashboard", "--dashboard-address", LOOPBACK_ONLY),
             ],
             log_directory=str(logs),
             interface=settings.interface,
             security=security,
-            scheduler_options={"dashboard_address": LOOPBACK_ONLY},
+            scheduler_options={"dashboard_address": LOOPBACK_ONLY, **address},
         )
         with cluster:
             yield Workers(cluster, settings.workers or _DEFAULT_WORKERS, job.out / logs)
@@ -101,9 +103,10 @@ class Workers:
         self._next_check = time.monotonic() + self._pause
         self._pause = min(1.2 * self._pause, _LONGEST_CHECK_SECONDS)
         wanted = min(self._most, math.ceil(items_left / _ITEMS_PER_WORKER))
-        for name, number in self._ended().items():
-            del self.cluster.worker_spec[name]
-            self._barren = 0 if name in self._connected else self._barren + bool(number)
+        ended = self._ended()
+        for name in ended:
+            self._barren = 0 if name in self._connected else self._barren + 1
+        self._forget(ended)
         if self._barren >= _BARREN_ROUNDS * wanted and not self.cluster.scheduler.workers:
             raise InputError(f"SLURM workers end without reaching the scheduler; see {self._logs}")
         self._submit(wanted)
@@ -112,18 +115,28 @@ class Workers:
         while len(self.cluster.worker_spec) < wanted:
             self.cluster.worker_spec.update(self.cluster.new_worker_spec())
         try:
-            self.cluster.sync(self.cluster._correct_state_internal)  # unlike `scale`, this reports errors
+            self._apply()
         except RuntimeError as error:
-            # If some were accepted, this is a limit on queued jobs, and we go on with those.
-            if not any(worker.job_id for worker in self.cluster.workers.values()):
+            self._forget([name for name, job in self.cluster.workers.items() if not job.job_id])
+            if not self.cluster.workers:  # otherwise it is a limit on queued jobs: go on with those we have
                 refusal = " ".join(str(error).partition("stderr:")[2].split())
                 raise InputError(f"SLURM refused a worker: {refusal}") from None
 
-    def _ended(self) -> dict[str, str | None]:
-        """The job numbers of workers that have left the queue; None for those that it never accepted."""
+    def _ended(self) -> list[str]:
         command = ["squeue", "--noheader", "--all", "--format=%i", f"--user={os.getuid()}"]
         queue = subprocess.run(command, capture_output=True, text=True, check=False)
         if queue.returncode:  # the controller is busy; ask again later
-            return {}
+            return []
         queued = set(queue.stdout.split())
-        return {name: job.job_id for name, job in self.cluster.workers.items() if job.job_id not in queued}
+        return [name for name, job in self.cluster.workers.items() if job.job_id not in queued]
+
+    def _forget(self, names: list[str]) -> None:
+        for name in names:
+            del self.cluster.worker_spec[name]
+            self._connected.discard(name)  # names are reused
+        self._apply()
+
+    def _apply(self) -> None:
+        self.cluster.sync(
+            self.cluster._correct_state_internal
+        )  # unlike `scale`, this waits and reports errors

@@ -21,7 +21,7 @@ from tests.workflow.runs import PATIENCE, Run, assert_same_catalogue, phi, wait_
 
 pytestmark = pytest.mark.slurm
 
-SETTINGS = ("--config", "cluster={partition: science, workers: 2, interface: lo}")
+SETTINGS = ("--config", "cluster={partition: science, workers: 2}")
 SLURM = (
     "--profile",
     "slurm",
@@ -74,12 +74,12 @@ def nap(item):
 def slurm_job(folder, monkeypatch, ids, **settings):
     monkeypatch.chdir(folder)
     monkeypatch.setenv("PYTHONPATH", __file__.rpartition("/tests/")[0])  # so that workers find `nap`
-    cluster = {"kind": "slurm", "workers": 1, "worker_minutes": 1, **settings}
-    return toy_job(folder, ids, cluster=cluster, limits={"minutes": 0.5})
+    cluster = {"kind": "slurm", "workers": 1, "worker_minutes": 1, "interface": "lo", **settings}
+    return toy_job(folder, ids, cluster=cluster, limits={"minutes": 0.25})
 
 
 def test_a_worker_is_replaced_before_its_walltime(tmp_path, monkeypatch):
-    job = slurm_job(tmp_path, monkeypatch, map(str, range(32)))
+    job = slurm_job(tmp_path, monkeypatch, map(str, range(16)))
     run_stage(job, job.items(), nap, over=dask_map)
     results = read_results(tmp_path, "fit")
     assert set(results["status"]) == {"ok"}

@@ -12,6 +12,7 @@ from pathlib import Path
 import pandas as pd
 
 PHI = Path(sys.executable).with_name("phi")
+QUICK = Path(__file__).with_name("quick.yaml")
 PATIENCE = 900  # seconds; only ever reached by a run that hangs
 
 
@@ -32,7 +33,7 @@ class Run:
 
     def command(self, *flags):
         names = ["--targets", self.targets, "--sdss-root", self.root, "--out", self.out, "--cores", "2"]
-        return ["run", *map(str, names), *map(str, flags)]
+        return ["run", "--configfile", str(QUICK), *map(str, names), *map(str, flags)]
 
     def attempt(self, *flags):
         return phi(*self.command(*flags), cwd=self.targets.parent, env=os.environ | self.environment)

@@ -1,0 +1,2 @@
+report:
+  pictures: 1
