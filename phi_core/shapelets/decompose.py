@@ -18,6 +18,7 @@ from phi_core.shapelets.result import Shapelets
 from phi_core.shapelets.settings import ShapeletSettings
 
 _RECENTRINGS = 2
+_LOPSIDED_LIMIT = 0.2
 _FILLED_LIMIT = 0.25
 _TRUNCATED_LIMIT = 0.03
 
@@ -77,6 +78,7 @@ def _decompose(galaxy: Galaxy, resolution: Resolution, chosen: ShapeletSettings)
     major, minor = moments.variances
     doubts = _doubts(galaxy, scale, flux) | {
         "runaway_centroid": ran_away,
+        "lopsided": _asymmetry(coefficients) > _LOPSIDED_LIMIT,
         "off_centre": galaxy.offset > 2 * sqrt(major),
         "beyond_reference_redshift": resolution.beyond_reference,
     }
@@ -154,6 +156,12 @@ def _standard_signs(coefficients: Array) -> tuple[int, int]:
     power = coefficients * np.abs(coefficients)
     flips = product((1, -1), (1, -1))
     return max(flips, key=lambda signs: basis.mirror(power, *signs).sum())
+
+
+def _asymmetry(coefficients: Array) -> float:
+    """The share of the vector's length that a half-turn reverses."""
+    odd = (coefficients - basis.mirror(coefficients, -1, -1)) / 2
+    return sqrt(odd @ odd / (coefficients @ coefficients))
 
 
 def _doubts(galaxy: Galaxy, scale: float, flux: float) -> dict[str, bool]:

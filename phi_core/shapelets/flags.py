@@ -4,6 +4,7 @@ FLAGS = {
     "runaway_centroid": "The shapelet centroid ran away, as it does beside an unmasked neighbour, so the "
     "galaxy was decomposed about its brightest part.",
     "off_centre": "The light that was decomposed is not at the target's position: it may be another's.",
+    "lopsided": "The galaxy is unusually one-sided. A neighbour or star may need masking.",
     "mostly_filled": "Over a quarter of the light that was decomposed is an estimate, under masked pixels or "
     "beyond the stamp's edge.",
     "truncated": "The galaxy is still bright where the stamp ends, within reach of the shapelets.",

@@ -91,7 +91,9 @@ def _fill_until_steady(light: Array, mask: Array, guess: Moments, blur: float, s
             guess, earlier = moments, step
         else:
             ratio = min(step / earlier, _LARGEST_RATIO)
-            leap = Moments(*(old + (new - old) / (1 - ratio) for old, new in zip(guess, moments, strict=True)))
+            leap = Moments(
+                *(old + (new - old) / (1 - ratio) for old, new in zip(guess, moments, strict=True))
+            )
             guess, earlier = (leap if leap.variances[1] > moments.variances[1] / 2 else moments), None
     return moments
 

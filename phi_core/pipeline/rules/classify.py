@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from phi_core.arrays import Array
 from phi_core.pipeline import layout
 from phi_core.pipeline.atomic import write_text
 from phi_core.pipeline.job import Job
@@ -31,7 +32,7 @@ def run(job: Job) -> None:
     elif decomposed.empty:
         summary["notes"] = [_NOTHING]
     else:
-        classifier, summary = _train(job, decomposed[decomposed["shapelet_training"]])
+        classifier, summary = _train(job, decomposed[decomposed["shapelet_training"]].sort_index())
     table = _classes(decomposed, classifier).reindex(galaxies.index)
     write_table(folder / "classify.parquet", table.reset_index(), job.provenance())
     summary |= _counts(table["shapelet_class"], read_types(job.config)) | {"provenance": job.provenance()}
@@ -40,7 +41,7 @@ def run(job: Job) -> None:
     print(*summary["notes"], sep="\n")
 
 
-def _scores(galaxies: pd.DataFrame, basis: PrincipalComponents) -> np.ndarray:
+def _scores(galaxies: pd.DataFrame, basis: PrincipalComponents) -> Array:
     return galaxies.filter(regex=r"^pc\d+$").to_numpy()[:, : len(basis.components)]
 
 
