@@ -16,7 +16,7 @@ from phi_core.errors import InputError
 from phi_core.imaging.stamp import Stamp
 from phi_core.inference.fitting import Fit
 from phi_core.inference.flags import describe
-from phi_core.models.components import MODELS, Model, Values
+from phi_core.models.components import MODELS, Model, Values, get_model
 from phi_core.models.render import Renderer
 
 if TYPE_CHECKING:
@@ -77,6 +77,11 @@ class FitResult:
         )
 
     @property
+    def definition(self) -> Model:
+        """The model, with its components."""
+        return self.custom_model or get_model(self.model)
+
+    @property
     def flags(self) -> tuple[str, ...]:
         """What deserves a look; `phi_core.inference.flags.describe` puts each in words."""
         return tuple(self.facts["flags"])
@@ -106,11 +111,11 @@ class FitResult:
 
     def model_image(self, parameters: Values | None = None) -> Array:
         """The convolved model with its sky, for the best fit or other parameters."""
-        return self._renderer.image(self.custom_model or self.model, parameters or self.best_fit)
+        return self._renderer.image(self.definition, parameters or self.best_fit)
 
     def component_images(self, parameters: Values | None = None) -> dict[str, Array]:
         """Each convolved component, without the sky."""
-        return self._renderer.components(self.custom_model or self.model, parameters or self.best_fit)
+        return self._renderer.components(self.definition, parameters or self.best_fit)
 
     @property
     def data(self) -> Stamp:

@@ -16,7 +16,7 @@ from phi_core.models.components import Values, row
 
 _GOLDEN_TURN = np.pi * (np.sqrt(5) - 1) / 2
 _ODD_STRIDE = 3  # a centre moves little, so the imaginary part needs fewer wavevectors
-_RIDGE = 3e-4
+_RIDGE = 3e-5  # the relative precision of the features
 
 
 class Features:

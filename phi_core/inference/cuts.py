@@ -5,11 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from phi_core.arrays import Array
+from phi_core.compiled import inline, kernel
 from phi_core.models import sersic
 from phi_core.models.components import Exponential, Sersic, Values
 
 NAMES = ("r_e_over_h", "r_e_over_h", "bulge_to_total", "inner_bulge_to_disc", "crossing")
-_SIZE_RATIO = (0.05, float(sersic.b_n(1.0)))
+_LEAST_SIZE_RATIO, _GREATEST_SIZE_RATIO = 0.05, 1.678
 _LEAST_BULGE_TO_TOTAL = 0.01
 
 
@@ -25,40 +26,48 @@ class Cuts:
 
     def margins(self, bulge: Sersic, disc: Exponential, values: Values, noise: float) -> Array:
         """Logarithmic distances to each limit in `NAMES`, shape (5, n). `noise` is the sky's RMS."""
-        size_ratio = bulge.get(values, "r_e") / disc.get(values, "h")
-        log_size_ratio = np.log(size_ratio)
-        log_flux_ratio = np.log(bulge.get(values, "flux") / disc.get(values, "flux"))
-        disc_inside = -np.expm1(-size_ratio) - size_ratio * np.exp(-size_ratio)
-        centre, lowest, edge = _log_profile_ratios(bulge, disc, values, noise)
-        once = -np.sign(centre * edge) * np.minimum(abs(centre), abs(edge)) - (centre == edge)
-        return np.array(
-            [
-                log_size_ratio - np.log(_SIZE_RATIO[0]),
-                np.log(_SIZE_RATIO[1]) - log_size_ratio,
-                log_flux_ratio - np.log(_LEAST_BULGE_TO_TOTAL / (1 - _LEAST_BULGE_TO_TOTAL)),
-                log_flux_ratio - np.log(2 * self.inner_ratio * disc_inside),
-                once if self.single_crossing else np.maximum(lowest, -edge),
-            ]
-        )
-
-
-def _log_profile_ratios(bulge: Sersic, disc: Exponential, values: Values, noise: float) -> tuple[Array, ...]:
-    """ln(bulge / disc) along the major axes: at the centre, at its least, and where crossings stop counting.
-
-    At a crossing the total is twice the disc, so it is above the noise out to h ln(2 I0 / noise). The ratio
-    is convex in r for n > 1 and concave otherwise, so these three values settle how often it changes sign.
-    """
-    n, r_e, h = bulge.n(values), bulge.get(values, "r_e"), disc.get(values, "h")
-    b = sersic.b_n(n)
-    log_disc = np.log(disc.get(values, "flux") / (2 * np.pi * disc.get(values, "q") * h**2))
-    log_bulge = np.log(bulge.get(values, "flux") / (bulge.get(values, "q") * r_e**2))
-    centre = log_bulge + sersic.log_central_intensity(n) - log_disc
-    outermost = h / r_e * np.maximum(log_disc + np.log(2 / noise), 0)
-    convex = np.maximum(n, 1.001)
-    turning = np.exp(np.minimum(convex / (convex - 1) * np.log(b * h / (convex * r_e)), 50))
-    r = np.array([np.minimum(turning, outermost), outermost])
-    inner, edge = centre - b * r ** (1 / n) + r * (r_e / h)
-    return centre, np.minimum(np.minimum(centre, edge), inner), edge
+        n = np.full(len(values["sky"]), bulge.n(values))
+        bulges = [bulge.get(values, suffix) for suffix in ("flux", "r_e", "q")]
+        discs = [disc.get(values, suffix) for suffix in ("flux", "h", "q")]
+        table = np.array([*bulges, n, sersic.b_n(n), sersic.log_central_intensity(n), *discs])
+        return _margins(table, noise, self.inner_ratio, self.single_crossing)
 
 
 CUTS = {"paper": Cuts(1.0, single_crossing=True), "relaxed": Cuts(0.1, single_crossing=False), "none": None}
+
+
+@inline
+def _log_ratios(
+    centre: float, n: float, b: float, size_ratio: float, outermost: float
+) -> tuple[float, float]:
+    """ln(bulge / disc) along the major axes: its least value out to `outermost` r_e, and its value there.
+
+    It is convex in r for n > 1 and concave otherwise, so with its central value these count the crossings.
+    """
+    edge = centre - b * outermost ** (1 / n) + outermost * size_ratio
+    turning = (b / (n * size_ratio)) ** (n / (n - 1)) if n > 1 else outermost
+    lowest = centre - (n - 1) * turning * size_ratio if turning < outermost else min(centre, edge)
+    return lowest, edge
+
+
+@kernel("f8[:, ::1](f8[:, ::1], f8, f8, b1)")
+def _margins(table: Array, noise: float, inner_ratio: float, single_crossing: bool) -> Array:
+    margins = np.empty((5, table.shape[1]))
+    for i in range(table.shape[1]):
+        bulge_flux, r_e, bulge_q, n, b, log_unit_peak, disc_flux, h, disc_q = table[:, i]
+        size_ratio, flux_ratio = r_e / h, bulge_flux / disc_flux
+        disc_inside = -np.expm1(-size_ratio) - size_ratio * np.exp(-size_ratio)
+        disc_peak = disc_flux / (2 * np.pi * disc_q * h**2)
+        centre = log_unit_peak + np.log(bulge_flux / (bulge_q * r_e**2 * disc_peak))
+        # At a crossing the total is twice the disc, and crossings count only while that is above the noise.
+        outermost = max(np.log(2 * disc_peak / noise), 1e-3) / size_ratio
+        lowest, edge = _log_ratios(centre, n, b, size_ratio, outermost)
+        margins[0, i] = np.log(size_ratio / _LEAST_SIZE_RATIO)
+        margins[1, i] = np.log(_GREATEST_SIZE_RATIO / size_ratio)
+        margins[2, i] = np.log(flux_ratio * (1 - _LEAST_BULGE_TO_TOTAL) / _LEAST_BULGE_TO_TOTAL)
+        margins[3, i] = np.log(flux_ratio / (2 * inner_ratio * disc_inside))
+        if single_crossing:
+            margins[4, i] = max(min(centre, -edge), min(-centre, edge))
+        else:
+            margins[4, i] = max(lowest, -edge)
+    return margins

@@ -50,10 +50,12 @@ def fit_model(
     log_likelihood: LogLikelihood | None = None,
 ) -> Fit:
     pixels = Pixels.of(stamp)
-    exact = ExactLikelihood(pixels, model, Renderer(stamp.psf, pixels.data.shape))
-    pilot, centres = _locate(exact, choices, centre)
+    renderer = Renderer(stamp.psf, pixels.data.shape)
+    pilot, centres = _locate(pixels, renderer, choices, centre)
     space = Space(model, build_prior(model, choices, pixels, centres, pilot["sersic_pa"]), pixels, log_prior)
-    found = search(space, exact, pilot, rng)
+    found = search(space, pixels, renderer, pilot, rng)
+    rivals = found.modes.points[found.modes.costs < found.modes.costs[0] + 10]
+    exact = ExactLikelihood(pixels, model, renderer, space.values(rivals))
 
     def quantities(z: Array) -> dict[str, Array]:
         return unwrap_angles(model, with_derived(model, space.values(z), stamp.zeropoint))
@@ -87,18 +89,17 @@ def fit_model(
 
 
 def _locate(
-    exact: ExactLikelihood, choices: Choices, centre: tuple[float, float] | None
+    pixels: Pixels, renderer: Renderer, choices: Choices, centre: tuple[float, float] | None
 ) -> tuple[dict[str, float], dict[str, Marginal]]:
     """The pilot fit, and the centre's prior: a box that keeps the fit on the galaxy that was meant."""
-    pixels, fwhm = exact.pixels, exact.renderer.psf.fwhm
-    reach = max(2 * fwhm, 0.04 * max(pixels.data.shape))
+    reach = max(2 * renderer.psf.fwhm, 0.04 * max(pixels.data.shape))
     centres = centre_prior(pixels, centre, reach)
     for name in centres:
         if isinstance(given := choices.settings.get(name), Marginal):
             centres[name] = Marginal(given.low, given.high)
         elif isinstance(given, float):
             centres[name] = Marginal(given - 1, given + 1)
-    pilot = fit_pilot(pixels, exact.renderer, centres)
+    pilot = fit_pilot(pixels, renderer, centres)
     if centre is None and choices.preset != "paper":
         centres = centre_prior(pixels, (pilot["x0"], pilot["y0"]), reach)
     return pilot, centres

@@ -9,6 +9,7 @@ import numpy as np
 from phi_core.arrays import Array
 
 _DIFFERENCE = 1e-3
+_CONTENDING = 30.0
 _SLACK = 1e-4
 _STIFFNESS = 1e12
 
@@ -66,7 +67,9 @@ class LeastSquares:
             moved = active[better]
             points[moved], residuals[moved] = trials[better], trial_residuals[better]
             costs[moved] -= gains[better]
-            finished = ((abs(gains) < tolerance) & (damping[active] < 0.01)) | (damping[active] > 10)
+            # A start that is far behind the best one is not worth following in small steps.
+            worthwhile = tolerance + 0.01 * (costs[active] - costs.min() - _CONTENDING).clip(0)
+            finished = ((abs(gains) < worthwhile) & (damping[active] < 0.01)) | (damping[active] > 10)
             damping[active] = np.where(better, damping[active] / 6, np.maximum(damping[active] * 8, 1e-5))
             active, moved = active[~finished], active[better & ~finished]
             if not active.size:

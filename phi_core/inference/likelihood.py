@@ -1,7 +1,6 @@
 """The exact Gaussian likelihood (Argyle et al. eqs. 6-8), which renders an image for every point."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
 
 import numpy as np
 
@@ -37,26 +36,29 @@ class Bins:
         self.inverse_noise = np.bincount(self.index.ravel(), pixels.weight.ravel()).astype(np.float32) ** -0.5
 
 
-@dataclass(frozen=True, eq=False)
 class ExactLikelihood:
-    """Attributes:
-    leak: the light from a periodic copy that a pixel may hold, in units of the noise.
+    """The likelihood near the parameters `near`, where wings that wrap around stay under `leak` sigma.
+
+    All of its images come from one FFT size, since a change of size would put a small step into ln L.
     """
 
-    pixels: Pixels
-    model: Model
-    renderer: Renderer
-    leak: float = 0.003
+    def __init__(
+        self, pixels: Pixels, model: Model, renderer: Renderer, near: Values, leak: float = 0.003
+    ) -> None:
+        self.pixels, self.model, self.renderer = pixels, model, renderer
+        self._period = renderer.period(model, near, leak * pixels.unit)
+
+    def _images(self, values: Values) -> Iterator[Array]:
+        """Each model of a batch, on the scale of `pixels.data`."""
+        skies = ((values["sky"] - self.pixels.pedestal) / self.pixels.unit).astype(np.float32)
+        for image, sky in zip(
+            self.renderer.images(self.model, values, self.pixels.unit, self._period), skies, strict=True
+        ):
+            yield np.add(image, sky, out=image)
 
     def residuals(self, values: Values) -> Iterator[Array]:
         """Data minus model for each of a batch, in units of the median noise."""
-        unit = self.pixels.unit
-        skies = ((values["sky"] - self.pixels.pedestal) / unit).astype(np.float32)
-        for image, sky in zip(
-            self.renderer.images(self.model, values, unit, self.leak * unit), skies, strict=True
-        ):
-            image += sky
-            yield np.subtract(self.pixels.data, image, out=image)
+        return (np.subtract(self.pixels.data, image, out=image) for image in self._images(values))
 
     def product(self, first: Array, second: Array) -> float:
         """The weighted inner product of two images, in double precision."""
@@ -73,13 +75,10 @@ class ExactLikelihood:
 
     def users(self, values: Values, log_likelihood: LogLikelihood) -> Array:
         """A user's function of each model image of a batch."""
-        unit = self.pixels.unit
-        images = zip(
-            self.renderer.images(self.model, values, unit, self.leak * unit), values["sky"], strict=True
+        images = (
+            image.astype(float) * self.pixels.unit + self.pixels.pedestal for image in self._images(values)
         )
-        found = np.array(
-            [log_likelihood(image.astype(float) * unit + sky) for image, sky in images], dtype=float
-        )
+        found = np.array([log_likelihood(image) for image in images], dtype=float)
         return np.where(np.isnan(found), -np.inf, found)
 
 

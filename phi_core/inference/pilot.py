@@ -46,7 +46,6 @@ def fit_pilot(pixels: Pixels, renderer: Renderer, centre: dict[str, Marginal]) -
     """Rough Sérsic parameters of the source that stands out most near the middle of the centre's prior."""
     peak, model = _find_peak(pixels, centre), MODELS["sersic"]
     space = Space(model, build_prior(model, check_priors("default"), pixels, centre, 0.0), pixels)
-    exact = ExactLikelihood(pixels, model, renderer, leak=1.0)
     bins = Bins(pixels, (peak.x, peak.y), core=16)
     start = {
         "x0": peak.x,
@@ -55,6 +54,7 @@ def fit_pilot(pixels: Pixels, renderer: Renderer, centre: dict[str, Marginal]) -
         "sky": pixels.pedestal,
     }
     start |= {"sersic_r_e": 1.2 * peak.sigma, "sersic_n": 1.5, "sersic_q": 0.95, "sersic_pa": 0.0}
+    exact = ExactLikelihood(pixels, model, renderer, as_batch(start), leak=np.inf)
 
     def residuals(z: Array) -> Array:
         return np.array([exact.binned(residual, bins) for residual in exact.residuals(space.values(z))])

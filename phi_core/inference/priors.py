@@ -1,6 +1,6 @@
 """What users may say about priors, and the proper prior that it means for one model on one stamp."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from numbers import Real
 from typing import Any
@@ -11,11 +11,16 @@ from phi_core.arrays import Array
 from phi_core.errors import InputError
 from phi_core.inference.cuts import CUTS
 from phi_core.inference.pixels import Pixels
-from phi_core.models.components import MODELS, Model
+from phi_core.models.components import MODELS, Model, Values
 from phi_core.models.render import check_range, drawable_range
 
 PriorSpec = str | Mapping[str, Any]
-"""A preset's name, or parameters with a number (fixed), a pair (bounds), a name (tied) or a distribution."""
+"""A preset's name, or a mapping from parameters to a number (fixed), a pair (bounds), a name (tied), a
+distribution or a `Formula`. It may also hold "preset", "cuts", and "limits": named formulae that must be positive.
+"""
+
+Formula = Callable[[Values], Array]
+"""A function of a batch of parameters."""
 
 RADII = ("r_e", "h", "r_s")
 _LOG_UNIFORM = ("flux", *RADII)
@@ -46,6 +51,11 @@ class Marginal:
             return float(self.distribution.cdf(self.high) - self.distribution.cdf(self.low))
         return float(np.log(self.high / self.low)) if self.log_uniform else self.high - self.low
 
+    @property
+    def is_any_angle(self) -> bool:
+        """Whether, as an angle's prior, it is uniform over whole half turns."""
+        return self.distribution is None and abs(self.mass / 180 - max(round(self.mass / 180), 1)) < 1e-9
+
     def describe(self) -> dict[str, Any]:
         limits = {"low": self.low, "high": self.high}
         if self.distribution is None:
@@ -59,16 +69,19 @@ class Marginal:
 
 @dataclass(frozen=True)
 class Prior:
-    """Every parameter of a model, as free, fixed or tied to a free one, and the name of the joint cuts."""
+    """Every parameter of a model, as free, fixed, tied or computed from those, and the joint limits."""
 
     free: dict[str, Marginal]
     fixed: dict[str, float]
     tied: dict[str, str]
+    computed: dict[str, Formula]
     cuts: str
+    limits: dict[str, Formula]
 
     def describe(self) -> dict[str, Any]:
         free = {name: marginal.describe() for name, marginal in self.free.items()}
-        return {"free": free, "fixed": self.fixed, "tied": self.tied, "cuts": self.cuts}
+        formulae = {"computed": list(self.computed), "limits": list(self.limits)}
+        return {"free": free, "fixed": self.fixed, "tied": self.tied, "cuts": self.cuts} | formulae
 
 
 @dataclass(frozen=True)
@@ -77,7 +90,8 @@ class Choices:
 
     preset: str
     cuts: str
-    settings: dict[str, float | str | Marginal]
+    limits: dict[str, Formula]
+    settings: dict[str, float | str | Marginal | Formula]
 
 
 def check_priors(spec: PriorSpec, model: Model | None = None) -> Choices:
@@ -87,6 +101,11 @@ def check_priors(spec: PriorSpec, model: Model | None = None) -> Choices:
     given = {"preset": spec} if isinstance(spec, str) else dict(spec)
     preset = _one_of("prior preset", given.pop("preset", "default"), _PRESETS)
     cuts = _one_of("set of cuts", given.pop("cuts", _PRESETS[preset][0]), CUTS)
+    limits = given.pop("limits", {})
+    if not isinstance(limits, Mapping) or not all(map(callable, limits.values())):
+        raise InputError(
+            "limits in the priors must map names to functions; bound one parameter with [low, high]"
+        )
     suffixes = {
         name: suffix
         for known in (*MODELS.values(), model)
@@ -97,7 +116,7 @@ def check_priors(spec: PriorSpec, model: Model | None = None) -> Choices:
         _one_of("parameter in the priors", name, suffixes): _setting(name, suffixes, value)
         for name, value in given.items()
     }
-    return Choices(preset, cuts, settings)
+    return Choices(preset, cuts, dict(limits), settings)
 
 
 def _one_of(what: str, name: Any, known: Mapping[str, Any]) -> str:
@@ -106,7 +125,7 @@ def _one_of(what: str, name: Any, known: Mapping[str, Any]) -> str:
     return name
 
 
-def _setting(name: str, suffixes: Mapping[str, str], value: Any) -> float | str | Marginal:
+def _setting(name: str, suffixes: Mapping[str, str], value: Any) -> float | str | Marginal | Formula:
     suffix = suffixes[name]
     if isinstance(value, str):
         return _one_of(f"parameter to tie {name} to", value, suffixes)
@@ -121,6 +140,8 @@ def _setting(name: str, suffixes: Mapping[str, str], value: Any) -> float | str 
         if not low < high:
             raise InputError(f"the distribution for {name} is invalid, or lies outside what {name} can be")
         return Marginal(low, high, distribution=value)
+    if callable(value) and not hasattr(value, "rvs"):
+        return value
     if not isinstance(value, list | tuple | np.ndarray) or len(value) != 2:
         raise InputError(f"the prior for {name} must be a number, [low, high], a name or a distribution")
     low, high = (_allowed(name, suffix, limit) for limit in value)
@@ -181,7 +202,10 @@ def build_prior(
         raise InputError("every parameter is fixed, so there is nothing to fit")
     fixed = {name: value for name, root in roots.items() if isinstance(value := settings[root], float)}
     tied = {name: root for name, root in roots.items() if root != name and root in free}
-    return Prior(free, fixed, tied, choices.cuts if model.bulge_and_disc else "none")
+    computed = {name: formula for name, root in roots.items() if callable(formula := settings[root])}
+    return Prior(
+        free, fixed, tied, computed, choices.cuts if model.bulge_and_disc else "none", choices.limits
+    )
 
 
 def _root(name: str, settings: Mapping[str, Any], model: Model) -> str:

@@ -5,7 +5,7 @@ more than that they move the fit. It is linearised, so it costs one Jacobian and
 """
 
 from collections.abc import Callable
-from dataclasses import replace
+from copy import copy
 
 import numpy as np
 
@@ -74,9 +74,8 @@ def _linear_errors(
     covariance = np.linalg.inv(precision)
     psf_shift = np.zeros(len(precision))
     if psf_error:
-        wider = replace(
-            exact, renderer=Renderer(WidenedPsf(exact.renderer.psf, 1 + psf_error), root_weight.shape)
-        )
+        wider = copy(exact)
+        wider.renderer = Renderer(WidenedPsf(exact.renderer.psf, 1 + psf_error), root_weight.shape)
         psf_shift = covariance @ np.matvec(
             slopes, (blocked(point, wider) - residual).reshape(-1, _BLOCK**2)
         ).sum(axis=0)

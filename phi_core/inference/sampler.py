@@ -89,7 +89,7 @@ class Sampler:
     def level_three(self, monitor: Monitor, effort: float) -> Chains:
         """Frozen proposals, and chains that start from walkers chosen at random."""
         starts = self._rng.choice(self.walkers.points, CHAINS, replace=False)
-        jumps = int(np.ceil(effort * min(2.5 / max(self._jump_rate, 1e-3), 40)))
+        jumps = int(np.ceil(effort * min(5 / max(self._jump_rate, 1e-3), 50)))
         burn_in = DRAWS // 25
         walkers = Walkers(self.walkers.log_prob, starts, self._rng)
         points, densities, log_weights, _ = self._advance(

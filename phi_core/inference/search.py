@@ -4,7 +4,7 @@ Each round descends from the modes known so far and from fresh, independent star
 from everything rendered so far, and then renders where it arrived. The search ends when rounds agree.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -15,6 +15,8 @@ from phi_core.inference.likelihood import Bins, ExactLikelihood
 from phi_core.inference.space import Space
 from phi_core.inference.starts import draw_starts
 from phi_core.models.components import Values
+from phi_core.models.render import Renderer
+from phi_core.inference.pixels import Pixels
 
 _MAX_ROUNDS = 14
 _MAX_MODES = 8
@@ -39,15 +41,18 @@ def descend(space: Space, likelihood: CompressedLikelihood, starts: Array, toler
     return found._replace(costs=found.costs + likelihood.constant)
 
 
-def search(space: Space, exact: ExactLikelihood, pilot: Values, rng: np.random.Generator) -> Search:
+def search(
+    space: Space, pixels: Pixels, renderer: Renderer, pilot: Values, rng: np.random.Generator
+) -> Search:
     fresh = 8 if len(space.model.components) == 1 else 32
     starts = draw_starts(space, pilot, None, 2 * fresh, rng)
     bins = Bins(
-        exact.pixels,
+        pixels,
         (pilot["x0"], pilot["y0"]),
-        core=max(16, 16 * 2 ** round(np.log2(exact.renderer.psf.fwhm / 4))),
+        core=max(16, 16 * 2 ** round(np.log2(renderer.psf.fwhm / 4))),
     )
-    snapshots = Snapshots(replace(exact, leak=0.1), bins, space.values(starts[:1]), exact_slope=False)
+    exact = ExactLikelihood(pixels, space.model, renderer, space.values(starts), leak=np.inf)
+    snapshots = Snapshots(exact, bins, space.values(starts[:1]), exact_slope=False)
     snapshots.add(space.values(starts))
     starts, record, quiet = starts[:fresh], np.inf, 0
     for rounds in range(1, _MAX_ROUNDS + 1):

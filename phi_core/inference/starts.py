@@ -5,7 +5,7 @@ import numpy as np
 from phi_core.arrays import Array
 from phi_core.errors import InputError
 from phi_core.inference.priors import RADII
-from phi_core.inference.space import Space
+from phi_core.inference.space import NO_ROOM, Space
 from phi_core.models.components import Values
 
 
@@ -26,9 +26,7 @@ def draw_starts(
     points = np.concatenate([space.points(values), space.points(from_prior)])
     allowed = points[(space.margins(points) > 0).all(axis=1)]
     if not len(allowed):
-        raise InputError(
-            "the priors leave no room: loosen them, or lift the bulge-disc limits with cuts: none"
-        )
+        raise InputError(NO_ROOM)
     return allowed[:count]
 
 

@@ -31,7 +31,7 @@ class Renderer:
         self.psf = as_psf(psf)
         self.shape = (int(shape[0]), int(shape[1]))
         self._psf_radius = self.psf.radius
-        self._grid = lru_cache(maxsize=8)(partial(FourierGrid, self.psf, *self.shape))
+        self._grid = lru_cache(maxsize=4)(partial(FourierGrid, self.psf, *self.shape))
 
     def image(self, model: ModelLike, parameters: Values) -> Array:
         """The whole model, with its sky if `parameters` has one."""
@@ -48,15 +48,13 @@ class Renderer:
     def _draw_scaled(self, model: Model, values: Values) -> Array:
         unit = max(abs(part.get(values, "flux")) for part in model.components) or 1.0
         leak = _LEAK_PER_PEAK * max(self._peak(part, values) for part in model.components)
-        return next(self.images(model, as_batch(values), unit, leak)).astype(float) * unit
+        batch = as_batch(values)
+        return next(self.images(model, batch, unit, self.period(model, batch, leak))).astype(float) * unit
 
-    def images(self, model: Model, batch: Values, unit: float, leak: float) -> Iterator[Array]:
-        """The float32 images, without sky and in multiples of `unit`, of a batch of unchecked parameters.
-
-        No periodic copy of the galaxy adds more than about `leak` to a pixel.
-        """
-        for i, sides in enumerate(self._periods(model, batch, leak)):
-            grid = self._grid(*(2 * next_fast_len(int(side + 1) // 2, real=True) for side in sides))
+    def images(self, model: Model, batch: Values, unit: float, period: tuple[int, int]) -> Iterator[Array]:
+        """The float32 images, without sky and in multiples of `unit`, of a batch of unchecked parameters."""
+        grid = self._grid(*period)
+        for i in range(len(batch["sky"])):
             values = {name: column[i : i + 1] for name, column in batch.items()}
             images = []
             for (x_name, y_name), components in model.by_centre.items():
@@ -66,8 +64,8 @@ class Renderer:
                 images.append(grid.image(amplitude[0], values[x_name][0], values[y_name][0]))
             yield sum(images[1:], start=images[0])
 
-    def _periods(self, model: Model, batch: Values, leak: float) -> Array:
-        """The least FFT size for each of a batch, shape (n, 2)."""
+    def period(self, model: Model, batch: Values, leak: float) -> tuple[int, int]:
+        """The FFT size at which no periodic copy of any of a batch adds more than about `leak` to a pixel."""
         shape = np.array(self.shape)[:, None]
         sides = shape
         for component in model.components:
@@ -78,7 +76,8 @@ class Renderer:
             gap = np.maximum(0.96 * farthest, max(1.5 * self._psf_radius, 16))
             wings = _wing_gap(component, batch, gap.min(axis=0), farthest.max(axis=0), leak)
             sides = np.maximum(sides, farthest + np.maximum(gap, wings))
-        return sides.T
+        ny, nx = (2 * next_fast_len(int(side + 1) // 2, real=True) for side in sides.max(axis=1))
+        return ny, nx
 
     def _peak(self, component: Component, values: Values) -> float:
         """A lower limit to the convolved peak: the best mean surface brightness in two blurred isophotes."""

@@ -19,18 +19,19 @@ _FRACTION_BITS = 17  # leaves 64 columns an octave
 _U2_MIN, _U2_MAX = np.float32(2.0**-24), np.float32(2.0**28)
 _FIRST_COLUMN, _LAST_COLUMN = (int(u2.view(np.int32)) >> _FRACTION_BITS for u2 in (_U2_MIN, _U2_MAX))
 
-_INDICES = np.geomspace(*INDEX_RANGE, 4096)
+_INDICES = np.geomspace(*INDEX_RANGE, 1024)
 _B = gammaincinv(2 * _INDICES, 0.5)
+_LOG_CENTRAL_INTENSITY = 2 * _INDICES * np.log(_B) - gammaln(2 * _INDICES + 1) - np.log(np.pi)
 
 
 def b_n(n: Array | float) -> Array:
-    """The constant that puts half of the light inside r_e, interpolated to 1e-7."""
+    """The constant that puts half of the light inside r_e, interpolated to 1e-6."""
     return np.asarray(np.interp(n, _INDICES, _B))
 
 
 def log_central_intensity(n: Array | float) -> Array:
     """ln I(0) of a round profile."""
-    return 2 * n * np.log(b_n(n)) - gammaln(2 * n + 1) - np.log(np.pi)
+    return np.asarray(np.interp(n, _INDICES, _LOG_CENTRAL_INTENSITY))
 
 
 def intensity(r: Array | float, n: Array | float) -> Array:
