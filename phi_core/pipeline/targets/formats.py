@@ -19,6 +19,10 @@ _NUMBER = r"[+-]?(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?"
 _CODE = r"0\d+|\d{16,}"  # digits that a number would not keep
 
 
+class NoHeaderError(InputError):
+    """No line of a text table names a column that PHI knows."""
+
+
 def read_any(path: Path) -> pd.DataFrame:
     """A table's columns. Those of a text table stay text. `attrs["units"]` has the units, by column."""
     if path.is_dir():
@@ -99,7 +103,7 @@ def _find_header(lines: list[str]) -> tuple[int, str]:
     if not score(*best)[1]:
         first = next((line.strip() for line in lines if line.strip() and not line.startswith("#")), "")
         found = f"its first line is {first[:60]!r}" if first else "it is empty"
-        raise InputError(f"no positions: it needs a header with ra and dec, objid or image, but {found}")
+        raise NoHeaderError(f"no positions: it needs a header with ra and dec, objid or image, but {found}")
     return best
 
 
