@@ -39,13 +39,10 @@ def report(mocks: list[Mock], preset: str) -> None:
     )
     print("bootstrap ARI", np.round(bootstrap_stability(scores, mixture, 5), 2))
     after = mixture.classes(basis.project(flipped))
-    print(
-        f"flipped: {np.mean(after != classes):.2%} change class, ARI {adjusted_rand_score(classes, after):.3f}"
-    )
+    print(f"flipped: {np.mean(after != classes):.2%} change, ARI {adjusted_rand_score(classes, after):.3f}")
     scores = principal_components([flipped]).project(flipped)
-    print(
-        f"flipped and retrained: ARI {adjusted_rand_score(classes, train_mixture(scores).mixture.classes(scores)):.3f}"
-    )
+    retrained = train_mixture(scores).mixture.classes(scores)
+    print(f"flipped and retrained: ARI {adjusted_rand_score(classes, retrained):.3f}")
 
 
 def sample(draw: Callable[[str, np.random.Generator], Mock]) -> list[Mock]:

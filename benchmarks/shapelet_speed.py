@@ -20,7 +20,7 @@ def time_decompositions(rng: np.random.Generator) -> None:
     rows, columns = np.indices((SIDE, SIDE))
     milliseconds: dict[str, list[float]] = {}
     for mock in (draw_mock(kind, rng, SIDE) for kind in KINDS * 10):
-        stars = rng.uniform(0, SIDE, (6, 2)).tolist() + [SIDE / 2 + rng.choice([-15, 15], 2)]
+        stars = [*rng.uniform(0, SIDE, (6, 2)), SIDE / 2 + rng.choice([-15, 15], 2)]
         mask = np.any([np.hypot(columns - x, rows - y) < 8 for x, y in stars], axis=0)
         psf = GaussianPsf(mock.psf_fwhm / PIXEL_SCALE).image()
         cases = {
@@ -35,9 +35,7 @@ def time_decompositions(rng: np.random.Generator) -> None:
             seconds = timeit.repeat(call, timer=time.process_time, number=10, repeat=3)
             milliseconds.setdefault(name, []).append(100 * min(seconds))
     for name, values in milliseconds.items():
-        print(
-            f"{SIDE} px, {name}: median {np.median(values):.1f} ms, slowest of {len(values)} {max(values):.1f} ms"
-        )
+        print(f"{SIDE} px, {name}: median {np.median(values):.1f} ms, slowest {max(values):.1f} ms")
 
 
 def time_population(rng: np.random.Generator) -> None:
@@ -53,9 +51,7 @@ def time_population(rng: np.random.Generator) -> None:
     scores = principal_components(np.array_split(coefficients, 25)).project(coefficients)
     print(f"{GALAXIES} galaxies: PCA after {time.process_time() - started:.1f} s")
     training = train_mixture(scores)
-    print(
-        f"k = {len(training.mixture.weights)} of {len(training.bic)} after {time.process_time() - started:.1f} s"
-    )
+    print(f"k = {len(training.mixture.weights)} after {time.process_time() - started:.1f} s")
     bootstrap_stability(scores, training.mixture, 5)
     print(f"five bootstraps after {time.process_time() - started:.1f} s")
 

@@ -11,7 +11,7 @@ def petrosian_concentration(light: Array, centre: tuple[float, float]) -> float:
     As in SDSS, the circles hold 90% and 50% of the flux within twice the Petrosian radius, where the
     surface brightness from 0.8 to 1.25 radii is a fifth of the mean inside.
     """
-    rows, columns = np.indices(light.shape, sparse=True)
+    rows, columns = np.arange(light.shape[0])[:, None], np.arange(light.shape[1])
     distance = np.hypot(columns - centre[0], rows - centre[1]).ravel()
     # Each pixel is shared between two rings, which keeps small apertures smooth.
     ring, outer_share = np.divmod(distance, 1)

@@ -132,7 +132,7 @@ def test_editing_the_classifier_reruns_the_pca(trained, tmp_path):
 
 def test_a_missing_types_column_is_refused_before_the_run(tmp_path):
     (tmp_path / "targets.csv").write_text("id,ra,dec,morphology\na,10,1,E\n")
-    with pytest.raises(InputError, match="'hubble', but the targets have no such column.*morphology"):
+    with pytest.raises(InputError, match=r"'hubble', but the targets have no such column.*morphology"):
         make_plan(
             {"out": tmp_path / "out", "targets": tmp_path / "targets.csv", "classify": {"types": "hubble"}}
         )

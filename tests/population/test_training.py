@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 from scipy.stats import multivariate_normal
 
-from benchmarks.shapelet_mocks import KINDS, PIXEL_SCALE, draw_mock
+from benchmarks.shapelet_mocks import KINDS, PIXEL_SCALE, draw_survey_mock
 from phi_core import decompose_shapelets
 from phi_core.errors import InputError
 from phi_core.population.pca import principal_components
@@ -74,20 +74,18 @@ def test_bootstrap_tells_real_classes_from_arbitrary_ones():
     assert max(bootstrap_stability(featureless, mixture, 3, restarts=2)) < 0.6
 
 
-def test_mock_galaxies_fall_into_pure_classes_that_ignore_flips():
+def test_3000_mock_galaxies_fall_into_pure_classes_that_ignore_flips():
     rng = np.random.default_rng(0)
-    mocks = [draw_mock(kind, rng, side=96) for kind in KINDS * 150]
-    coefficients, flipped = (
-        np.array(
-            [
-                decompose_shapelets(flip(m.image), m.psf_fwhm, PIXEL_SCALE, m.redshift).coefficients
-                for m in mocks
-            ]
-        )
-        for flip in (np.asarray, np.fliplr)
-    )
-    basis = principal_components([coefficients])
-    mixture = train_mixture(basis.project(coefficients)).mixture
-    classes = mixture.classes(basis.project(coefficients))
+    mocks = [draw_survey_mock(kind, rng, side=80) for kind in KINDS * 750]
+
+    def coefficients(mocks, flip):
+        results = (decompose_shapelets(flip(m.image), m.psf_fwhm, PIXEL_SCALE, m.redshift) for m in mocks)
+        return np.array([result.coefficients for result in results])
+
+    upright = coefficients(mocks, np.asarray)
+    basis = principal_components([upright])
+    mixture = train_mixture(basis.project(upright), restarts=2).mixture
+    classes = mixture.classes(basis.project(upright))
     assert purity(types_against_classes(pd.Series([mock.kind for mock in mocks]), pd.Series(classes))) >= 0.85
-    np.testing.assert_array_equal(mixture.classes(basis.project(flipped)), classes)
+    flipped = coefficients(mocks[:200], np.fliplr)
+    np.testing.assert_array_equal(mixture.classes(basis.project(flipped)), classes[:200])

@@ -51,7 +51,7 @@ def _train(job: Job, galaxies: pd.DataFrame) -> tuple[Classifier, dict[str, Any]
     scores, settings, seed = _scores(galaxies, basis), job.config.classify, job.config.seed
     training = train_mixture(scores, settings.max_classes, settings.restarts, seed)
     summary = {
-        "notes": _notes(job, *scores.shape, classes=len(training.mixture.weights)),
+        "notes": _notes(job, len(scores), len(basis.components), len(training.mixture.weights)),
         "bic": training.bic,
         "bootstrap_ari": bootstrap_stability(
             scores, training.mixture, settings.bootstraps, settings.restarts, seed
