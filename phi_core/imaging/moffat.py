@@ -46,14 +46,13 @@ def fit_moffat(star: Array) -> Moffat | None:
     dx, dy = columns - (star.shape[1] - 1) / 2, rows - (star.shape[0] - 1) / 2
     values = star[rows, columns].astype(float) - np.nanpercentile(star, 25)
     values /= values.max()
-    # Between equal weights, which ignore the wings, and shot noise, which lets them set the FWHM.
-    weight = 1 / np.sqrt(values.clip(0) + 0.1)
 
     def shape(p: Array) -> Moffat:
         return Moffat(float(np.exp(p[0])), 1.5 + 8.5 * float(np.sin(p[1])) ** 2, float(p[2]), float(p[3]))
 
     def residuals(p: Array) -> Array:
-        return weight * (p[6] * shape(p).at(dx - p[4], dy - p[5]) + p[7] - values)
+        # Unweighted: with shot-noise weights, a real star's wings make the core too narrow.
+        return p[6] * shape(p).at(dx - p[4], dy - p[5]) + p[7] - values
 
     # Not exact zeros: the steps that give the derivatives are relative.
     start = [np.log(2 * np.sqrt(np.sum(values > 0.5) / np.pi)), 0.45, 0.01, 0.01, 0.1, 0.1, 1, 0.001]
@@ -66,9 +65,7 @@ def moffat_from_stars(stars: Array) -> tuple[Moffat, float]:
     """The median Moffat of star images (n, m, m), and the standard error of its FWHM as a fraction."""
     fits = [fit for star in stars if (fit := fit_moffat(star))]
     if len(fits) < FEWEST_STARS:
-        raise TooFewStars(
-            f"the image has {len(fits)} isolated, unsaturated stars and a PSF needs {FEWEST_STARS}"
-        )
+        raise TooFewStars(f"the image has fewer than {FEWEST_STARS} bright, isolated, unsaturated stars")
     parameters = np.array([(fit.fwhm, fit.beta, fit.e1, fit.e2) for fit in fits])
     median = Moffat(*map(float, np.median(parameters, axis=0)))
     return median, float(np.hypot(_error_of_median(parameters[:, 0] / median.fwhm), SMALLEST_ERROR))

@@ -35,7 +35,8 @@ _WING_SHARE = 0.04  # of the target's light in a pixel, that a neighbour may add
 _MOST_LIGHT_MASKED = 0.4
 _MOST_SKY_MASKED = 0.7
 _BLENDED_SHARE = 0.04
-_UNEVEN_SHARE = 0.25
+_UNEVEN_SHARE = 0.08
+_STELLAR_RADIUS = 1.3  # Petrosian, in FWHM
 _SKY_BLOCK = 24  # pixels
 
 
@@ -77,7 +78,8 @@ def segment(
         sources = _foreign_sources(signal, target, mask, psf_fwhm, others)
         foreign = _model_sources(signal - target.light, sources)
         mask = _cover(foreign, target, bad, psf_fwhm)
-    return Segmentation(mask & ~bad, _flags(signal, foreign, target, mask | bad))
+    unresolved = ("unresolved",) if target.radius < _STELLAR_RADIUS * psf_fwhm else ()
+    return Segmentation(mask & ~bad, _flags(signal, foreign, target, mask | bad) + unresolved)
 
 
 def _smoothing(psf_fwhm: float) -> float:

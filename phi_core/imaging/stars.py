@@ -11,6 +11,7 @@ from phi_core.imaging.detection import detect
 from phi_core.imaging.sky import smooth
 
 FEWEST_STARS, MOST_STARS = 5, 10
+_CLOSE_BY = 250  # pixels, over which a PSF hardly changes
 _FAINTEST_PEAK = 20  # times the sky noise
 
 
@@ -22,10 +23,12 @@ class Stars:
     images: Array
 
     def nearest(self, x: float, y: float) -> "Stars":
-        """Up to ten of the stars, nearest first, leaving out any at (x, y) itself."""
+        """The ten nearest stars or, where more are close by, the brightest of those. None is at (x, y)."""
         distance = np.hypot(*(self.positions - (x, y)).T)
         order = np.argsort(distance)
-        chosen = order[distance[order] > self.images.shape[-1] / 2][:MOST_STARS]
+        order = order[distance[order] > self.images.shape[-1] / 2]
+        near = order[: max(MOST_STARS, np.sum(distance[order] < _CLOSE_BY))]
+        chosen = near[np.argsort(-np.nanmax(self.images[near], axis=(1, 2)))[:MOST_STARS]]
         return Stars(self.positions[chosen], self.images[chosen])
 
 

@@ -4,12 +4,12 @@ import pandas as pd
 
 from phi_core.pipeline.batches import FIELD
 from phi_core.pipeline.config import Config
+from phi_core.pipeline.images import split_name
 from phi_core.pipeline.mirror import Mirror
 from phi_core.pipeline.store import OK
 from phi_core.pipeline.targets.formats import as_text
 from phi_core.pipeline.targets.source import query_of, table_of
 from phi_core.pipeline.targets.table import FILE_ROLES, Targets
-from phi_core.pipeline.images import split_name
 from phi_core.sdss.field import Field
 
 # Typical costs.
@@ -28,7 +28,7 @@ def describe_targets(config: Config) -> list[str]:
     targets = table_of(config)
     rows = targets.rows[targets.rows["status"] == OK]
     return [
-        f"{config.targets}: {len(targets.rows):,} targets, {rows['redshift'].notna().sum():,} with a redshift",
+        f"{config.targets}: {len(targets.rows):,} targets, {rows['redshift'].count():,} with a redshift",
         "",
         *_columns(targets),
         "",

@@ -115,6 +115,9 @@ class Psf(Section):
         description="`psfield`: the survey's model, or a Moffat where there is none. `moffat`: always the "
         "median Moffat of 5 to 10 nearby stars, as in Argyle et al.",
     )
+    fallback_fwhm: float | None = Field(
+        None, gt=0, description="Seeing in arcsec to assume, with a flag, where there are too few stars."
+    )
 
 
 class Segmentation(Section):
@@ -265,8 +268,12 @@ class Config(Section):
     )
     out: UserPath = Field(Path("out"), description="Output folder.")
     seed: int = Field(0, ge=0, description="Seed of the run. A galaxy's own seed comes from this and its id.")
-    batches: int = Field(
-        16, ge=1, le=4096, description="Number of jobs into which each stamp rule divides the fields."
+    batches: int | None = Field(
+        None,
+        ge=1,
+        le=4096,
+        description="Number of jobs into which each stamp rule divides the fields. It changes no result. By "
+        "default from 1 for a few dozen targets to 256 for 700,000, and 16 for a query.",
     )
 
     cosmology: Cosmology = Field(default_factory=Cosmology)

@@ -3,7 +3,7 @@
 cutouts       image, bad, sigma and per_flux (if known), star_images, star_positions, wcs, centre, origin ...
 psf           psf, psf_error, psf_fwhm, psf_source
 segmentation  mask
-weights       sigma
+weights       sigma, unless the cutout's is the user's own
 """
 
 from typing import TYPE_CHECKING
@@ -27,7 +27,7 @@ def load_stamp(item: Item) -> Stamp:
     cutout, psf = item.load("cutouts"), item.load("psf")
     return Stamp(
         image=cutout["image"].astype(float),
-        variance=item.load("weights")["sigma"].astype(float) ** 2,
+        variance=(cutout | item.load("weights"))["sigma"].astype(float) ** 2,
         mask=item.load("segmentation")["mask"],
         psf=psf["psf"].astype(float),
         wcs=wcs_of(cutout),
@@ -65,7 +65,7 @@ def wcs_of(cutout: Product) -> "WCS | None":
     return celestial_wcs(Header.fromstring(cutout["wcs"].item().decode()))
 
 
-def compact(values: Array) -> Array:
-    """Float32, rounded to the 0.05% to which frames themselves are kept, so that it compresses well."""
-    bits = np.asarray(values, np.float32).view(np.uint32)
-    return ((bits + 0x1000) & 0xFFFFE000).view(np.float32)
+def compact(values: Array, precision: int = 10) -> Array:
+    """Float32, rounded to `precision` bits so that it compresses well. Frames themselves keep ten."""
+    bits, dropped = np.asarray(values, np.float32).view(np.uint32), 23 - precision
+    return ((bits + (1 << dropped - 1)) >> dropped << dropped).view(np.float32)

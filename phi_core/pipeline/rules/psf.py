@@ -46,7 +46,11 @@ def _measure(job: Job, mirror: Mirror, item: Item) -> Product:
     try:
         moffat, error = moffat_from_stars(cutout["star_images"])
     except TooFewStars as shortage:
-        raise Failure("no_psf", f"{shortage}: give this galaxy a psf or a psf_fwhm") from None
+        if job.config.psf.fallback_fwhm:
+            return _from_fwhm(job.config.psf.fallback_fwhm, cutout["pixel_scale"])
+        raise Failure(
+            "no_psf", f"{shortage}: add a psf or psf_fwhm column, or set psf.fallback_fwhm"
+        ) from None
     return _product(moffat.image(), "stars", error)
 
 

@@ -4,7 +4,7 @@ import pandas as pd
 
 from phi_core.errors import InputError
 from phi_core.pipeline import layout
-from phi_core.pipeline.batches import assign_batches
+from phi_core.pipeline.batches import QUERY_BATCHES, assign_batches
 from phi_core.pipeline.downloads import Downloads
 from phi_core.pipeline.job import Job
 from phi_core.pipeline.tables import write_table
@@ -20,7 +20,8 @@ def run(job: Job) -> None:
     for note in targets.notes:
         print(f"warning: {note}", file=job.console, flush=True)
     rows = targets.rows
-    rows["batch"] = assign_batches(rows, config.batches)  # as the DAG was planned: before any look-up
+    batches = config.batches or (QUERY_BATCHES if query else None)
+    rows["batch"] = assign_batches(rows, batches)  # as the DAG was planned: before any look-up
     resolve(rows, downloads, config.band)
     provenance = job.provenance() | {"notes": targets.notes}
     write_table(job.out / layout.SAMPLE, pd.concat([rows, targets.other_columns()], axis=1), provenance)

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from phi_core.arrays import Array
 from phi_core.imaging.weights import build_variance, estimate_variance, noise_ratio
 from phi_core.pipeline.items import Item
 from phi_core.pipeline.job import Job
@@ -10,6 +11,7 @@ from phi_core.pipeline.stamps import compact
 from phi_core.pipeline.store import Product
 
 _MISMATCH = 1.2
+_PRECISION = 7  # bits: 0.2%, far finer than a gain is known, for a fifth of the disk space
 
 
 def run(job: Job) -> None:
@@ -21,20 +23,20 @@ def _weigh(item: Item) -> Product:
     image = cutout["image"].astype(float)
     if "sigma" not in cutout:
         variance = estimate_variance(image, mask, item.inputs["gain"])
-        return {
-            "sigma": compact(np.sqrt(variance)),
-            "variance_source": "estimated",
-            "flags": "variance_estimated",
-        }
-    variance, from_frame = cutout["sigma"].astype(float) ** 2, "per_flux" in cutout
-    if from_frame:
-        variance = build_variance(image, cutout["bad"], variance, cutout["per_flux"])
+        return _stored(variance, "estimated") | {"flags": "variance_estimated"}
+    variance = cutout["sigma"].astype(float) ** 2
+    if "per_flux" not in cutout:  # the user's own map, which is checked but left as it is
+        return {"variance_source": "file"} | _checked(noise_ratio(image, mask, variance)[0])
+    variance = build_variance(image, cutout["bad"], variance, cutout["per_flux"])
     ratio, error = noise_ratio(image, mask, variance)
-    # A chip's two amplifiers differ from its listed gain by up to 20%. The user's own map is left as it is.
-    scale = ratio if from_frame and abs(ratio - 1) > max(3 * error, 0.03) else 1.0
-    return {
-        "sigma": compact(scale * np.sqrt(variance)) if from_frame else cutout["sigma"],
-        "variance_source": "frame" if from_frame else "file",
-        "noise_ratio": ratio,
-        "flags": "" if 1 / _MISMATCH < ratio < _MISMATCH else "noise_mismatch",
-    }
+    # A chip's two amplifiers differ from its listed gain by up to 20%.
+    scale = ratio if abs(ratio - 1) > max(3 * error, 0.03) else 1.0
+    return _stored(scale**2 * variance, "frame") | _checked(ratio)
+
+
+def _stored(variance: Array, source: str) -> Product:
+    return {"sigma": compact(np.sqrt(variance), _PRECISION), "variance_source": source}
+
+
+def _checked(ratio: float) -> Product:
+    return {"noise_ratio": ratio, "flags": "" if 1 / _MISMATCH < ratio < _MISMATCH else "noise_mismatch"}

@@ -16,6 +16,7 @@ _ASTROPY_FORMATS = {".ecsv": "ascii.ecsv", ".vot": "votable", ".votable": "votab
 _HEADER_WITHIN_LINES = 200
 _MISSING = ("", "nan", "null", "na", "n/a", "#n/a", "none", "--", "-")
 _NUMBER = r"[+-]?(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?"
+_UNITS_OR_RULE = r"\[?(?:deg|degrees|h:m:s)\]?|-{5,}"  # as under the header of a VizieR table
 _CODE = r"0\d+|\d{16,}"  # digits that a number would not keep
 
 
@@ -79,6 +80,7 @@ def read_text(text: str) -> pd.DataFrame:
     cells = cells.fillna("").apply(lambda column: column.str.strip())
     header, rows = cells.iloc[0], cells.iloc[1:]
     rows = rows[(rows != "").any(axis="columns") & (rows != header).any(axis="columns")]
+    rows = rows.drop([index for index, row in rows[:2].iterrows() if row.str.fullmatch(_UNITS_OR_RULE).any()])
     rows = rows.loc[:, (header != "") | (rows != "").any()]
     if delimiter != ",":
         rows = rows.apply(
