@@ -29,9 +29,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         random_targets(100_000).to_csv(folder / "targets.csv", index=False)
-        for batches in (16, 256):
-            flags = ["--targets", "targets.csv", "--sdss-root", ".", "--config", f"batches={batches}"]
-            print(f"{batches:3} batches: {measure(PHI, 'run', '-n', *flags, cwd=folder)}")
+        print(measure(PHI, "run", "-n", "--targets", "targets.csv", "--sdss-root", ".", cwd=folder))
 
 
 if __name__ == "__main__":

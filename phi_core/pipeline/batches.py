@@ -1,15 +1,17 @@
-"""The division of targets into batches, which adding targets never reshuffles."""
+"""The division of targets into batches, each of which is one job of a stamp rule."""
 
+import math
 import zlib
 
 import numpy as np
 import pandas as pd
 
 FIELD = ["run", "camcol", "field"]
+QUERY_BATCHES = 16  # the DAG is laid out before a query's size is known
 _CELL_DEGREES = 2.0  # about ten fields across, so that few fields are shared between cells
 
 
-def assign_batches(targets: pd.DataFrame, batches: int) -> pd.Series:
+def assign_batches(targets: pd.DataFrame, batches: int | None) -> pd.Series:
     """Each target's batch, from its own image, its field or, failing both, its patch of sky."""
     numbers = targets.reindex(columns=[*FIELD, "ra", "dec"]).astype(float)
     has_field = numbers[FIELD].notna().all(axis="columns").to_numpy()
@@ -22,4 +24,9 @@ def assign_batches(targets: pd.DataFrame, batches: int) -> pd.Series:
         for image, place in zip(images, places.tolist(), strict=True)
     )
     hashes = [zlib.crc32(name.encode()) for name in names]
-    return pd.Series(hashes, index=targets.index, dtype="int64") % batches
+    return pd.Series(hashes, index=targets.index, dtype="int64") % (batches or _suitable(len(targets)))
+
+
+def _suitable(targets: int) -> int:
+    """Every job costs seconds of start-up and a place in a queue, so jobs grow in both size and number."""
+    return 2 ** max(0, int(math.log2(math.sqrt(targets + 1) / 3)))

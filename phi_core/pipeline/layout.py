@@ -33,7 +33,7 @@ CREDENTIALS = _STATE / "tls"
 
 
 def part(rule: str, band: str | None = None, batch: int | str | None = None) -> Path:
-    """The name of one job's share of a rule, which its manifest, log and packs all use."""
+    """The name of one job's share of a rule, which its manifest, log and lock all use."""
     return Path(rule) if batch is None else Path(rule, f"{band}-{batch}")
 
 

@@ -11,7 +11,7 @@ import pandas as pd
 
 from phi_core.errors import InputError
 from phi_core.pipeline import layout
-from phi_core.pipeline.batches import FIELD, assign_batches
+from phi_core.pipeline.batches import FIELD, QUERY_BATCHES, assign_batches
 from phi_core.pipeline.config import Config, load_config, read_run_config
 from phi_core.pipeline.hashing import code_hash, digest
 from phi_core.pipeline.known_types import types_column
@@ -90,7 +90,9 @@ def make_plan(settings: Mapping[str, Any]) -> Plan:
     config = load_config(settings)
     _check(config)
     if config.targets and (query := query_of(config)):  # its rows, and so their batches, are not known yet
-        return Plan(config, dict.fromkeys(range(config.batches), _GUESSED_BATCH_SIZE), digest(query))
+        return Plan(
+            config, dict.fromkeys(range(config.batches or QUERY_BATCHES), _GUESSED_BATCH_SIZE), digest(query)
+        )
     targets = _planned_targets(config)
     if config.targets and config.classify.types:
         types_column(config.classify.types, targets)

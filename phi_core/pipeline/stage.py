@@ -92,7 +92,7 @@ def run_stage(
     job: Job, items: Sequence[Item], compute: Callable[[Item], Product], over: Mapper = serial_map
 ) -> None:
     """Give every item a record, computing only those that are neither stored nor failed upstream."""
-    folder = store.pack_folder(job.rule, job.band, job.batch)
+    folder = layout.STORE / job.rule / job.band  # shared by all batches, so that their number may change
     keys = [item.key(job.recipe) if item.outcome.status == OK else "" for item in items]
     records = store.stored_records(job.out, folder, set(keys))
     waiting = {key: item for key, item in zip(keys, items, strict=True) if key and key not in records}

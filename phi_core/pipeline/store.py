@@ -127,10 +127,6 @@ def stored_records(out: Path, folder: Path, keys: set[str]) -> dict[str, Record]
     return records
 
 
-def pack_folder(rule: str, band: str | None = None, batch: int | None = None) -> Path:
-    return layout.STORE / layout.part(rule, band, batch)
-
-
 @lru_cache(maxsize=16)
 def read_values(pack: Path) -> dict[str, dict[str, Any]]:
     with zipfile.ZipFile(pack) as archive:

@@ -25,7 +25,7 @@ ROOT = Path(__file__).parents[2]
         ({"batches": 0}, "config key 'batches' is 0"),
         ({"fit": {"sky": "fixed"}}, "config key 'fit.sky' is 'fixed'"),
         ({"fit": {"models": ["sersic"]}}, "must include sersic and bulge_disc"),
-        ({"cluster": {"worker_minutes": 10}}, "cluster.worker_minutes .* limits.minutes"),
+        ({"cluster": {"kind": "slurm", "worker_minutes": 25}}, "cluster.worker_minutes .* limits.minutes"),
     ],
 )
 def test_a_wrong_setting_is_named_in_one_line(settings, message):
@@ -75,3 +75,9 @@ def test_more_targets_reshuffle_no_batch(old, new):
 def test_batches_are_even():
     table = pd.DataFrame({"run": 756, "camcol": 1, "field": range(1600)})
     assert assign_batches(table, 16).value_counts().between(70, 130).all()
+
+
+@pytest.mark.parametrize(("targets", "batches"), [(24, 1), (37, 2), (1000, 8), (100_000, 64)])
+def test_the_number_of_batches_suits_the_sample(targets, batches):
+    table = pd.DataFrame({"run": 756, "camcol": 1, "field": range(targets)})
+    assert assign_batches(table, None).nunique() == batches

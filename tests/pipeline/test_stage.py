@@ -143,3 +143,9 @@ def test_the_summary_groups_failures_by_cause(tmp_path):
         "4 galaxies: 1 done (0 of them flagged), 3 failed",
     ]
     assert not summary.all_failed
+
+
+def test_a_galaxy_that_moves_to_another_batch_is_not_computed_again(tmp_path):
+    job = toy_job(tmp_path, "ab", rule="psf")
+    assert computed(replace(job, batch=0)) == ["a", "b"]
+    assert computed(replace(job, batch=5), job.items()) == []

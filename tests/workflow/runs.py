@@ -57,7 +57,9 @@ class Run:
             )
 
     def would_run(self, *flags):
-        return set(re.findall(r"^rule (\w+):", self.finish("-n", *flags), flags=re.MULTILINE)) - {"all"}
+        return set(re.findall(r"^(?:local)?rule (\w+):", self.finish("-n", *flags), flags=re.MULTILINE)) - {
+            "all"
+        }
 
     def fits(self):
         """Each finished fit, with the time at which it was written."""

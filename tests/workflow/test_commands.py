@@ -19,7 +19,7 @@ from tests.workflow.runs import phi
 def test_bare_snakemake_shows_the_whole_dag_with_logs_and_resources(tmp_path):
     command = [sys.executable, "-m", "snakemake", "-n", "--config", f"out={tmp_path}", "extra_bands=[g]"]
     printed = subprocess.run(command, cwd=ROOT, capture_output=True, text=True, check=True).stdout
-    jobs = dict(re.findall(r"^rule (\w+):\n((?:    .*\n)+)", printed, flags=re.MULTILINE))
+    jobs = dict(re.findall(r"^(?:local)?rule (\w+):\n((?:    .*\n)+)", printed, flags=re.MULTILINE))
     assert jobs.keys() == {*RULES, "all"}
     for rule in RULES:
         assert all(word in jobs[rule] for word in ("log:", "mem_mb=", "runtime="))
