@@ -19,6 +19,7 @@ from phi_core.single.galfit import is_galfit_file, read_galfit
 from phi_core.single.imfit import read_imfit
 from phi_core.single.preparation import Prepared, prepare
 from phi_core.single.request import NOISE_MAPS, Request, with_section
+from phi_core.single.sources import Sources
 from phi_core.single.translation import Translation, translate
 
 _BOTH = ("sersic", "bulge_disc")
@@ -104,22 +105,24 @@ def _read_priors(name: str | None) -> PriorSpec:
 def _model_notes(
     arguments: argparse.Namespace, request: Request, translation: Translation | None
 ) -> dict[str, str]:
-    fixed = check_priors(translation.priors, translation.model).settings.get("sky") if translation else None
-    fixed = fixed if arguments.fix_sky is None else arguments.fix_sky
-    notes = {
-        "Sky": f"held at {fixed:g}." if isinstance(fixed, float) else "flat, and fitted with the galaxy."
-    }
-    if translation:
-        parts = (
-            f"{source} is {own[-1].component.name}"
-            for source, own in translation.quantities.items()
-            if own[-1].component
-        )
-        start = "Starting values only place the components; what the file leaves free has the default priors."
-        notes["Model"] = " ".join([f"{', '.join(parts)}.", start, *translation.notes])
+    notes = {"Sky": "flat, and fitted with the galaxy."}
+    if request.sources and translation:
+        notes |= _file_notes(request.sources, translation)
     else:
         unused = " The file's components and constraints are not used." * bool(request.sources)
         notes["Priors"] = f"{arguments.priors or 'default'}.{unused}"
+    if arguments.fix_sky is not None:
+        notes["Sky"] = f"held at {arguments.fix_sky:g}."
     if request.sources and request.notes:
         notes[request.sources.program] = " ".join(request.notes)
+    return notes
+
+
+def _file_notes(found: Sources, translation: Translation) -> dict[str, str]:
+    names = ", ".join(f"{source} is '{name}'" for source, name in translation.names.items())
+    starts = "Starting values only place them, and what has no limits takes the default priors."
+    notes = {"Model": " ".join([f"{names}.", starts, *translation.notes])}
+    if isinstance(level := translation.priors.get("sky"), float):
+        reason = "as in the file" if found.sky else f"as in {found.program} when there is no sky component"
+        notes["Sky"] = f"held at {level:g}, {reason}."
     return notes

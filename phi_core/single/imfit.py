@@ -24,6 +24,7 @@ _FUNCTIONS = {
 }
 # NCOLS and NROWS size makeimage's output; Imfit itself takes the image's size.
 _OPTIONS = dict.fromkeys(("GAIN", "READNOISE", "ORIGINAL_SKY", "EXPTIME", "NCOMBINED", "NCOLS", "NROWS"))
+_WEIGHTS = "Imfit takes a pixel's noise from its own value, which biases faint light low; that is not copied."
 
 
 def read_imfit(path: Path, image: str, gain: float | None, read_noise: float | None) -> Request:
@@ -44,6 +45,7 @@ def read_imfit(path: Path, image: str, gain: float | None, read_noise: float | N
         read_noise=None if read_noise is None else read_noise * float(np.sqrt(combined)),
         subtracted_sky=options.get("ORIGINAL_SKY"),
         sources=_sources(path, lines[first:]),
+        notes=(_WEIGHTS,) * (gain is not None),
     )
 
 

@@ -7,7 +7,7 @@ from scipy import ndimage
 
 from phi_core.arrays import Array
 from phi_core.errors import InputError
-from phi_core.imaging.extent import climb
+from phi_core.imaging.isophotes import window_around
 from phi_core.imaging.sky import estimate_sky, smooth
 from phi_core.pipeline.masks import read_regions
 from phi_core.pipeline.targets.roles import FITS_NAME
@@ -35,26 +35,29 @@ def read_mask(name: str, frame: Frame) -> tuple[Array, Array]:
     return listed, nothing
 
 
-def without_target(labels: Array, image: Array, bad: Array, near: Position) -> tuple[Array, float]:
-    """The pixels to ignore, and the galaxy's own label if `labels` is a segmentation map, or else 0.
+def galaxy_label(labels: Array, image: Array, bad: Array, galaxy: Position, near: Position) -> float:
+    """The galaxy's own label if `labels` is a segmentation map, and 0 if it is a mask.
 
-    It is one if the label at `near` covers a source out to its faint outskirts, which no mask would do.
+    `galaxy` is the source found around `near` without the mask. A segment covers it out to its faint
+    outskirts, unlike the mask of a nucleus, and leaves nothing else there to fit, unlike that of a neighbour.
     """
-    at = round(near[1]), round(near[0])
-    if not (label := labels[at]) or np.isnan(label):
-        return labels != 0, 0
+    peak, aim = ((round(y), round(x)) for x, y in (galaxy, near))
+    if not (label := labels[peak]) or np.isnan(label):
+        return 0
     pieces, _ = ndimage.label(labels == label)
-    own = pieces == pieces[at]
-    light = smooth(image - estimate_sky(image, bad).level, ~bad, 2.0)
-    x, y = climb(light, *near)
-    rim = ndimage.binary_dilation(own) & (labels == 0) & ~bad
-    if not own[round(y), round(x)] or (
-        rim.any() and np.median(light[rim]) > _FAINT_RIM * light[round(y), round(x)]
-    ):
-        return labels != 0, 0
-    border = np.r_[own[0], own[-1], own[:, 0], own[:, -1]]
-    if border.mean() > 0.5:
+    own = pieces == pieces[peak]
+    if own[aim] and np.r_[own[0], own[-1], own[:, 0], own[:, -1]].mean() > 0.5 and _is_binary(labels):
         raise InputError(
             "the mask covers the galaxy and most of the image's edge: it must be non-zero on pixels to ignore"
         )
-    return (labels != 0) & (labels != label), float(label)
+    sky = estimate_sky(image, bad)
+    light, free = smooth(image - sky.level, ~bad, 2.0) / sky.sigma, (labels == 0) & ~bad
+    if own[aim]:
+        rim = light[ndimage.binary_dilation(own) & free]
+        return label if not rim.size or np.median(rim) < max(_FAINT_RIM * light[peak], 2) else 0
+    around = window_around(*near, min(image.shape) / 4, image.shape)
+    return 0 if (light[around][free[around]] > 3).any() else label
+
+
+def _is_binary(labels: Array) -> bool:
+    return len(np.unique(labels)) <= 2

@@ -16,21 +16,29 @@ from phi_core.inference.pixels import MAX_PIXELS
 from phi_core.models.psf import ImagePsf
 from phi_core.pipeline.images import companions, read_image
 from phi_core.single.frame import Frame, size
-from phi_core.single.masks import read_mask, without_target
+from phi_core.single.masks import galaxy_label, read_mask
 from phi_core.single.noise import NoiseMap, noise_from_image, noise_from_map
 from phi_core.single.request import NOISE_MAPS, Request
-from phi_core.single.target import Position, central_galaxy, given_position, holds, middle, overlap
+from phi_core.single.target import (
+    LARGEST_CUTOUT,
+    Position,
+    central_galaxy,
+    given_position,
+    holds,
+    inside,
+    middle,
+    overlap,
+)
 from phi_core.single.translation import galaxy_in
 
 _LARGEST_SIDE = int(MAX_PIXELS**0.5)
-# An image up to this size is a cutout, and fitted whole: the first if a position is given, else the second.
-_SMALL_CUTOUT, _LARGE_CUTOUT = 301, 1000
+_SMALL_CUTOUT = 301  # an image up to this size is fitted whole, even if a position is given
 _PSF_ERROR = 0.02
 
 
 @dataclass(frozen=True, eq=False)
 class Prepared:
-    """The stamp, its `box` in the image, the galaxy's `centre` in the stamp, and what was assumed, by topic."""
+    """The stamp, its `box` in the image, the galaxy's `centre` in the stamp, and assumptions by topic."""
 
     stamp: Stamp
     box: Box
@@ -60,19 +68,15 @@ def prepare(request: Request) -> Prepared:
     whole, header = read_image(request.image)
     psf, psf_note = _psf(request)
     frame, position = _frame(request, whole.shape, header)
-    window = frame.window
-    near = position or middle(window)
-    near = near[0] - window.left, near[1] - window.bottom
-    pixels, mask_note = _read_pixels(request, frame, frame.cut(whole), near)
-    place = _place(request, pixels, near, position is not None, psf.fwhm)
-    pixels = pixels.cut(place.box)
-    box = Box(window.left + place.box.left, window.bottom + place.box.bottom, place.box.shape)
-    centre = place.centre[0] - place.box.left, place.centre[1] - place.box.bottom
+    pixels = _read_pixels(request, frame, frame.cut(whole))
+    pixels, place, masked = _find(request, frame, pixels, position, psf.fwhm)
+    pixels, centre = pixels.cut(place.box), inside(place.box, place.centre)
+    box = Box(frame.window.left + place.box.left, frame.window.bottom + place.box.bottom, place.box.shape)
     mask, flags = pixels.ignored, place.flags
     if request.auto_mask:
         found = segment(pixels.image, mask, centre, psf.fwhm)
         mask, flags = mask | (found.mask & ~pixels.spared), flags + found.flags
-        mask_note.append(f"neighbours found here ({np.mean(mask & ~pixels.ignored):.1%})")
+        masked.append(f"neighbours found here ({np.mean(mask & ~pixels.ignored):.1%})")
     if pixels.noise:
         noise = noise_from_map(pixels.image, mask, pixels.noise, request.trust_noise)
     else:
@@ -83,10 +87,9 @@ def prepare(request: Request) -> Prepared:
     stamp = Stamp(pixels.image, noise.variance, mask, psf, wcs, zeropoint, scale, _PSF_ERROR)
     notes = {
         "Image": _image_note(request.image, frame.shape, box),
-        "Galaxy": f"{'near the given position' if position else 'the one nearest the middle'}, "
-        f"at x = {centre[0] + box.left:.1f}, y = {centre[1] + box.bottom:.1f}. Pixels count from 0.",
+        "Galaxy": _galaxy_note(position is not None, centre[0] + box.left, centre[1] + box.bottom),
         "PSF": psf_note,
-        "Mask": f"{np.mean(mask):.1%} of pixels are ignored{': ' * bool(mask_note)}{', '.join(mask_note)}.",
+        "Mask": f"{np.mean(mask):.1%} of pixels are ignored{': ' * bool(masked)}{', '.join(masked)}.",
         "Noise": noise.note,
         "Units": _units_note(zeropoint, scale),
     }
@@ -143,39 +146,45 @@ def _frame(request: Request, shape: tuple[int, int], header: Header) -> tuple[Fr
     return Frame(shape, wcs, window), position
 
 
-def _read_pixels(request: Request, frame: Frame, image: Array, near: Position) -> tuple[_Pixels, list[str]]:
-    kind = next((kind for kind in NOISE_MAPS if getattr(request, kind)), None)
-    noise = kind and NoiseMap(name := getattr(request, kind), kind, frame.read(name, kind))
+def _read_pixels(request: Request, frame: Frame, image: Array) -> _Pixels:
     # Mosaics and cutout services fill what they lack with zeros.
     missing = ~np.isfinite(image) | ndimage.binary_opening(image == 0, np.ones((5, 5)))
-    if noise:
+    noise = None
+    if kind := next((kind for kind in NOISE_MAPS if getattr(request, kind)), None):
+        noise = NoiseMap(name := getattr(request, kind), kind, frame.read(name, kind))
         if not noise.usable.any():
-            raise InputError(f"no pixel of the noise map {noise.name} is positive")
+            raise InputError(f"no pixel of the noise map {name} is positive")
         missing |= ~noise.usable
-    notes = [f"those with no data ({missing.mean():.1%})"] * bool(missing.any())
-    masked = spared = np.zeros_like(missing)
+    return _Pixels(image, missing, np.zeros_like(missing), noise)
+
+
+def _find(
+    request: Request, frame: Frame, pixels: _Pixels, position: Position | None, fwhm: float
+) -> tuple[_Pixels, Placement, list[str]]:
+    """The pixels with the user's mask, the galaxy's place in the window, and what is masked, in words."""
+    window, near = Box(0, 0, frame.window.shape), inside(frame.window, position or middle(frame.window))
+
+    def galaxy(ignored: Array) -> Position:
+        return near if position else central_galaxy(pixels.image, ignored, fwhm)
+
+    masked = ["those with no data"] * bool(pixels.ignored.any())
     if request.mask:
         labels, spared = read_mask(request.mask, frame)
-        is_map = labels.dtype != bool and not request.sources
-        masked, label = without_target(labels, image, missing, near) if is_map else (labels != 0, 0)
-        notes.append(request.mask + f" (a segmentation map, in which the galaxy is {label:g})" * bool(label))
-    return _Pixels(image, missing | masked, spared, noise or None), notes
-
-
-def _place(request: Request, pixels: _Pixels, near: Position, given: bool, fwhm: float) -> Placement:
-    """The stamp's box in the window, and the galaxy's centre there."""
-    window = Box(0, 0, pixels.image.shape)
+        may_be_map = labels.dtype != bool and not request.sources
+        own = may_be_map and galaxy_label(labels, pixels.image, pixels.ignored, galaxy(pixels.ignored), near)
+        pixels = replace(pixels, ignored=pixels.ignored | ((labels != 0) & (labels != own)), spared=spared)
+        masked.append(request.mask + f" (a segmentation map, in which the galaxy is {own:g})" * bool(own))
     if request.sources:
-        return Placement(window, near, ())
-    if not given:
-        inner = overlap(Box.around(*near, _LARGE_CUTOUT), window)
-        searched = pixels.cut(inner)
-        x, y = central_galaxy(searched.image, searched.ignored, fwhm)
-        near = x + inner.left, y + inner.bottom
-    is_cutout = request.section or max(window.shape) <= (_SMALL_CUTOUT if given else _LARGE_CUTOUT)
+        return pixels, Placement(window, near, ()), masked
+    is_cutout = request.section or max(window.shape) <= (_SMALL_CUTOUT if position else LARGEST_CUTOUT)
     exposure = Exposure(pixels.image, pixels.ignored)
-    place = place_stamp(exposure, *near, _LARGEST_SIDE, window if is_cutout else None)
-    return replace(place, box=overlap(place.box, window))
+    place = place_stamp(exposure, *galaxy(pixels.ignored), _LARGEST_SIDE, window if is_cutout else None)
+    return pixels, replace(place, box=overlap(place.box, window)), masked
+
+
+def _galaxy_note(given: bool, x: float, y: float) -> str:
+    how = "near the given position" if given else "the one nearest the middle"
+    return f"{how}, at x = {x:.1f}, y = {y:.1f}. Pixels count from 0."
 
 
 def _image_note(name: str, shape: tuple[int, int], box: Box) -> str:

@@ -14,7 +14,7 @@ _INTENSITIES = (sources.CENTRAL_INTENSITY, sources.EFFECTIVE_INTENSITY)
 
 @dataclass(frozen=True)
 class Quantity:
-    """`name` is our parameter that it sets. `shift` is the stamp's origin, for a position, or the zero point."""
+    """`name` is ours. `shift` is the stamp's origin for a position, and the zero point for a magnitude."""
 
     parameter: Parameter
     name: str

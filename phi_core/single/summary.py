@@ -25,7 +25,7 @@ def parameters(result: FitResult, box: Box) -> pd.DataFrame:
     table.insert(4, "best", pd.Series(result.best_fit))
     for axis, origin in (("x0", box.left), ("y0", box.bottom)):
         table.loc[table.index.str.endswith(axis), ["median", "lo", "hi", "best"]] += origin
-    for part in result.custom_model.components if result.custom_model else ():
+    for part in result.definition.components:
         for name in table.index[table.index.str.startswith(f"{part.name}_") & (table["unit"] == "")]:
             suffix = name.removeprefix(f"{part.name}_")
             table.loc[name, "unit"] = describe_in_fit(
@@ -113,7 +113,8 @@ def preference(results: Sequence[FitResult]) -> Iterator[str]:
     for result in others:
         yield (
             f"  {result.model} against {simplest.model}: delta BIC {simplest.bic - result.bic:.1f} "
-            f"(over {DELTA_BIC_THRESHOLD:g} favours it), ln Bayes factor {result.log_evidence - simplest.log_evidence:.1f}"
+            f"(over {DELTA_BIC_THRESHOLD:g} favours it), "
+            f"ln Bayes factor {result.log_evidence - simplest.log_evidence:.1f}"
         )
     if not all(result.converged for result in results):
         yield "  A fit did not converge, so this choice is unreliable."

@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 
 Position = tuple[float, float]
 
+LARGEST_CUTOUT = 1000  # pixels a side; a larger image is a field, of which only a part is fitted
 _MOST_STARS = 4
 _STELLAR_WING = 0.05  # of its peak, two FWHM out: a star has less
 
@@ -42,6 +43,13 @@ def given_position(request: Request, wcs: "WCS | None") -> Position | None:
 
 def central_galaxy(image: Array, bad: Array, fwhm: float) -> Position:
     """The source nearest the middle. A star gives way to a galaxy nearby, unless it is at the very middle."""
+    everything = Box(0, 0, image.shape)
+    inner = overlap(Box.around(*middle(everything), LARGEST_CUTOUT + 1), everything)
+    x, y = _past_stars(inner.cut(image, 0), inner.cut(bad, True), fwhm)
+    return x + inner.left, y + inner.bottom
+
+
+def _past_stars(image: Array, bad: Array, fwhm: float) -> Position:
     first = position = central_source(image, bad)
     centre = middle(Box(0, 0, image.shape))
     if math.dist(first, centre) < 2 * fwhm:
@@ -67,8 +75,13 @@ def overlap(box: Box, other: Box) -> Box:
     return Box(left, bottom, (max(top - bottom, 0), max(right - left, 0)))
 
 
+def inside(box: Box, position: Position) -> Position:
+    """A position in the box's own pixels."""
+    return position[0] - box.left, position[1] - box.bottom
+
+
 def holds(box: Box, position: Position) -> bool:
-    x, y = position[0] - box.left, position[1] - box.bottom
+    x, y = inside(box, position)
     return -0.5 < x < box.shape[1] - 0.5 and -0.5 < y < box.shape[0] - 0.5
 
 

@@ -23,10 +23,11 @@ _AS_GOOD_AS_TIED = 0.02  # pixels
 
 @dataclass(frozen=True)
 class Translation:
-    """The model, its priors for `fit_stamp`, each source's parameters, and what was assumed."""
+    """The model, its priors for `fit_stamp`, each source's name and parameters, and assumptions."""
 
     model: Model
     priors: dict[str, Any]
+    names: dict[Source, str]
     quantities: dict[Source, list[Quantity]]
     notes: list[str]
 
@@ -59,10 +60,11 @@ def translate(found: Sources, box: Box, zeropoint: float | None) -> Translation:
     priors.keep_apart(parts)
     if not found.sky:
         priors.settings["sky"] = 0.0
-        priors.notes.append(f"The file has no sky component, so the sky is 0, as in {found.program}.")
+    if priors.narrowed:
+        priors.notes.append(f"Limits narrowed to what can be drawn: {', '.join(priors.narrowed)}.")
     model = naming.as_model(list(parts.values()), found.program.lower())
     spec = {"cuts": "none", **priors.settings} | ({"limits": priors.limits} if priors.limits else {})
-    return Translation(model, spec, quantities, priors.notes)
+    return Translation(model, spec, names, quantities, priors.notes)
 
 
 def _name(parameter: Parameter, component: Component | None) -> str:
@@ -106,6 +108,7 @@ class _Priors:
         self.settings: dict[str, Any] = {}
         self.limits: dict[str, Callable[[Values], Any]] = {}
         self.notes: list[str] = []
+        self.narrowed: list[str] = []
 
     def relate(self, relations: list[Relation]) -> None:
         for relation in relations:
@@ -163,9 +166,7 @@ class _Priors:
         floor = 1e-6 * asked[1] if suffix == "flux" and floor <= 0 else floor
         self.settings[name] = kept = [floor, min(asked[1], most)]
         if kept != asked:
-            self.notes.append(
-                f"{name} is limited to {kept[0]:g} to {kept[1]:g}, which can be drawn, not {asked[0]:g} to {asked[1]:g}."
-            )
+            self.narrowed.append(f"{name} {kept[0]:g} to {kept[1]:g}")
 
     def keep_apart(self, parts: dict[Source, Component]) -> None:
         """Like components of one galaxy could swap roles between draws, which only their starts prevent."""

@@ -1,0 +1,1 @@
+"""PHI beside other programs, on the same core and the same galaxy."""
