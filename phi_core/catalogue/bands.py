@@ -18,7 +18,7 @@ from phi_core.models.render import Renderer
 if TYPE_CHECKING:
     from phi_core.result import FitResult
 
-_DRAWS = 48
+_DRAWS = 40
 _NOISE_DRAWS = 64  # for each structure; they need no rendering
 _BLOCK = 8  # pixels
 

@@ -11,11 +11,13 @@ from phi_core.models.components import MODELS
 
 STANDARD_MODELS = ("sersic", "bulge_disc")
 SURFACE_BRIGHTNESS = "mag / arcsec2"
+FLUX, INTENSITY = "image units", "units/px"  # whatever the image's are, so FITS has no name for them
+_PRINTED = {"pix": "px", SURFACE_BRIGHTNESS: "mag/arcsec²", "kpc-1": "1/kpc", "arcsec-1": "1/arcsec"}
 
 
 @dataclass(frozen=True)
 class Column:
-    """`unit` is in FITS's notation, and empty for ratios and the image's own units."""
+    """`unit` is in FITS's notation, or `FLUX` or `INTENSITY`, or empty for pure numbers."""
 
     name: str
     unit: str
@@ -24,7 +26,11 @@ class Column:
 
     @property
     def printed_unit(self) -> str:
-        return {"pix": "px", SURFACE_BRIGHTNESS: "mag/arcsec²"}.get(self.unit, self.unit)
+        return _PRINTED.get(self.unit, self.unit)
+
+    @property
+    def fits_unit(self) -> str:
+        return "" if self.unit in (FLUX, INTENSITY) else self.unit
 
     @property
     def axis_label(self) -> str:
@@ -53,7 +59,7 @@ TARGET = _by_name(
     ("psf_error", "", "PSF error", "Standard error of the PSF's width, as a fraction of it"),
     ("stamp_size", "pix", "Stamp size", "Side of the stamp"),
     ("masked_fraction", "", "Masked share", "Share of the stamp's pixels that were masked"),
-    ("sky_subtracted", "", "Sky removed", "Level taken off the image to make the stamp, in its units"),
+    ("sky_subtracted", INTENSITY, "Sky removed", "Level taken off the image to make the stamp, in its units"),
     ("variance_source", "", "Variance source", "Where the pixels' variance came from"),
     ("noise_ratio", "", "Noise ratio", "The sky's measured noise over that expected or given"),
     ("kpc_per_arcsec", "kpc / arcsec", "Scale", "Proper length of an arcsecond at the redshift"),
@@ -68,7 +74,7 @@ POPULATION = _by_name(
     ("shapelet_reason", "", "Shapelet reason", "The shapelet status in plain words"),
     ("shapelet_training", "", "In the training", "Whether the galaxy shaped the components and classes"),
     ("shapelet_scale", "kpc", "Shapelet scale γ", "Scale of the shapelet basis, at the common resolution"),
-    ("shapelet_flux", "", "Shapelet flux", "Flux of the shapelet series, in the image's units"),
+    ("shapelet_flux", FLUX, "Shapelet flux", "Flux of the shapelet series, in the image's units"),
     ("shapelet_x0", "pix", "Shapelet x₀", "Column of the shapelet centroid in the stamp, from 0"),
     ("shapelet_y0", "pix", "Shapelet y₀", "Row of the shapelet centroid in the stamp, from 0"),
     ("shapelet_pa", "deg", "Shapelet angle", "Angle of the adaptive moments, anticlockwise from +y"),
@@ -80,7 +86,7 @@ POPULATION = _by_name(
 
 # {N} stands for a number and {B} for an extra band.
 SERIES = _by_name(
-    ("pc{N}", "", "a{N}", "Score on principal component {N} of the shapelet coefficients"),
+    ("pc{N}", "kpc-1", "a{N}", "Score on principal component {N} of the shapelet coefficients"),
     ("membership_{N}", "", "Membership of class {N}", "Probability of belonging to class {N}"),
     ("status_{B}", "", "Status in {B}", "ok if fluxes were measured in band {B}, or else why not"),
     ("reason_{B}", "", "Reason in {B}", "The status in band {B} in plain words"),
@@ -102,14 +108,14 @@ FIT = _by_name(
 SHARED = _by_name(
     ("x0", "pix", "x₀", "Column of the centre in the stamp, from 0"),
     ("y0", "pix", "y₀", "Row of the centre in the stamp, from 0"),
-    ("sky", "", "Sky", "Sky level left in the stamp, in the image's units per pixel"),
+    ("sky", INTENSITY, "Sky", "Sky level left in the stamp, in the image's units per pixel"),
 )
 
 COMPONENTS = {"sersic": "Sérsic", "bulge": "Bulge", "disc": "Disc", "nucleus": "Nucleus", "total": "Total"}
 COMPONENT = _by_name(
-    ("flux", "", "flux", "untruncated flux, in the image's units"),
-    ("mag", "mag", "magnitude", "AB magnitude, not corrected for extinction"),
-    ("abs_mag", "mag", "absolute magnitude", "absolute AB magnitude"),
+    ("flux", FLUX, "flux", "untruncated flux, in the image's units"),
+    ("mag", "mag", "mag", "AB magnitude, not corrected for extinction"),
+    ("abs_mag", "mag", "abs. mag", "absolute AB magnitude"),
     ("colour", "mag", "colour", "magnitude minus that in the fitted band"),
     ("r_e", "pix", "Rₑ", "major-axis half-light radius"),
     ("h", "pix", "h", "major-axis scale length"),
@@ -117,8 +123,8 @@ COMPONENT = _by_name(
     ("q", "", "b/a", "axis ratio"),
     ("pa", "deg", "angle", "position angle, anticlockwise from +y"),
     ("pa_sky", "deg", "angle on the sky", "position angle, east of north"),
-    ("i_e", "", "Iₑ", "intensity at r_e, in the image's units per pixel"),
-    ("i_0", "", "I₀", "central intensity, in the image's units per pixel"),
+    ("i_e", INTENSITY, "Iₑ", "intensity at r_e, in the image's units per pixel"),
+    ("i_0", INTENSITY, "I₀", "central intensity, in the image's units per pixel"),
     ("mu_e", SURFACE_BRIGHTNESS, "μₑ", "AB surface brightness at r_e, as observed"),
     ("mu_0", SURFACE_BRIGHTNESS, "μ₀", "central AB surface brightness, as observed"),
 )
@@ -166,7 +172,7 @@ def lookup(name: str) -> Column | None:
     for template, column in SERIES.items():
         if match := re.fullmatch(template.format(N=r"([1-9]\d*)", B="([ugriz])"), name):
             texts = (text.format(N=match[1], B=match[1]) for text in (column.label, column.description))
-            return Column(name, "", *texts)
+            return Column(name, column.unit, *texts)
     for model in MODELS:
         scoped = name.removeprefix(f"{model}_")
         if scoped != name and catalogue_name(model, scoped) == name and (found := lookup_in_fit(scoped)):
@@ -202,4 +208,4 @@ def describe(name: str) -> Column:
 
 def describe_in_fit(name: str) -> Column:
     """As `lookup_in_fit`, but any name has an answer, such as a parameter of the user's own profile."""
-    return lookup_in_fit(name) or describe(name)
+    return lookup(name) or lookup_in_fit(name) or describe(name)

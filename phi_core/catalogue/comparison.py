@@ -3,11 +3,12 @@
 import numpy as np
 import pandas as pd
 
-from phi_core.catalogue.columns import STANDARD_MODELS, describe, lookup
+from phi_core.catalogue.columns import STANDARD_MODELS, SURFACE_BRIGHTNESS, describe, lookup
 from phi_core.inference.derived import nearest_angle
 from phi_core.models.components import get_model
 
 _MEDIAN_EFFICIENCY = np.sqrt(np.pi / 2)
+_FEWEST_FOR_SCATTER = 5
 _PLACEHOLDERS = (-99, -99.99, -999, -9999)  # what catalogues put where a fit failed
 
 
@@ -18,7 +19,7 @@ def common_quantities(catalogue: pd.DataFrame, reference: pd.DataFrame) -> list[
 
 
 def aligned(reference: pd.DataFrame, catalogue: pd.DataFrame) -> pd.DataFrame:
-    """The reference's measured columns on the catalogue's rows, with each angle at its turn nearest to ours."""
+    """The reference's measured columns on the catalogue's rows, with each angle within 90° of ours."""
     numbers = reference.reindex(catalogue.index).astype(float)
     numbers = _completed(numbers.where(np.isfinite(numbers) & ~numbers.isin(_PLACEHOLDERS)), catalogue)
     for name in numbers:
@@ -47,7 +48,9 @@ def _completed(reference: pd.DataFrame, catalogue: pd.DataFrame) -> pd.DataFrame
 
 def is_fractional(name: str) -> bool:
     """Whether errors in a quantity are best given as a fraction of it."""
-    return describe(name).unit in ("", "pix", "arcsec", "kpc") and not name.endswith(("_x0", "_y0", "_sky"))
+    return describe(name).unit not in ("deg", "mag", SURFACE_BRIGHTNESS) and not name.endswith(
+        ("_x0", "_y0", "_sky")
+    )
 
 
 def errors(ours: pd.DataFrame, theirs: pd.DataFrame) -> pd.DataFrame:
@@ -63,6 +66,7 @@ def summarise(catalogue: pd.DataFrame, reference: pd.DataFrame) -> pd.DataFrame:
     for name, error in errors(catalogue, reference).items():
         known = error.notna()
         low, median, high = error.quantile([0.16, 0.5, 0.84])
+        scatter = (high - low) / 2 if known.sum() >= _FEWEST_FOR_SCATTER else np.nan
         pull = ((catalogue[name] - reference[name]).abs() / catalogue[f"{name}_err"])[known]
         lines.append(
             {
@@ -70,8 +74,8 @@ def summarise(catalogue: pd.DataFrame, reference: pd.DataFrame) -> pd.DataFrame:
                 "error_in": "fraction" if is_fractional(str(name)) else describe(str(name)).printed_unit,
                 "galaxies": int(known.sum()),
                 "median": median,
-                "median_error": _MEDIAN_EFFICIENCY * (high - low) / 2 / np.sqrt(known.sum()),
-                "scatter": (high - low) / 2,
+                "median_error": _MEDIAN_EFFICIENCY * scatter / np.sqrt(known.sum()),
+                "scatter": scatter,
                 "within_1_err": (pull <= 1).mean(),
                 "within_2_err": (pull <= 2).mean(),
             }

@@ -42,19 +42,20 @@ prefix `input_`. Text in the FITS file is UTF-8.
 Each is the posterior median. A suffix gives its other statistics:
 
 {statistics}
-`_lo` and `_hi` are the posterior's own, and too narrow for a galaxy with arms or clumps. `_err` also allows for
-those, for correlated noise and for the PSF's uncertainty: quote it. Columns in physical units, magnitudes aside, have no `_best`.
+`_lo` and `_hi` are the posterior's own, and too narrow for a galaxy with arms or clumps. `_err` also allows
+for those, for correlated noise and for the PSF's uncertainty: quote it. Columns in physical units, magnitudes
+aside, have no `_best`.
 
-The components are `sersic` in the Sérsic model, and `bulge`, `disc` and their `total` in the bulge+disc model.
-Each has those of these columns that apply to it:
+The components are `sersic` in the Sérsic model, and `bulge`, `disc` and their `total` in the bulge+disc
+model. Each has those of these columns that apply to it:
 
 {component}
 - Every radius also comes as `_arcsec` and `_kpc`, as in `disc_h_kpc_err`. Kiloparsecs and absolute magnitudes
   need a redshift, and use the config's `cosmology`.
-- An angle's median lies between 0 and 180. Its interval stays in one piece, so `_lo` may be negative and `_hi`
-  may exceed 180.
-- An absolute magnitude is the apparent one less the distance modulus, the extinction and the K-correction. The
-  last two come from the target table's columns `extinction_r` (or `extinction`) and `kcorrection_r` (or
+- An angle's median lies between 0 and 180. Its interval stays in one piece, so `_lo` may be negative and
+  `_hi` may exceed 180.
+- An absolute magnitude is the apparent one less the distance modulus, the extinction and the K-correction.
+  The last two come from the target table's columns `extinction_r` (or `extinction`) and `kcorrection_r` (or
   `k_correction`, `kcorr`, with or without the band), and are zero where there is no such column.
 - Surface brightnesses are those of the model before the PSF, with no correction for inclination or dimming.
 
@@ -67,10 +68,10 @@ A further model in `fit.models` prefixes all its columns, as in `sersic_nucleus_
 With `extra_bands: [g, i]`, fluxes, magnitudes, colours and `bulge_to_total` also come with a band's letter:
 `bulge_mag_g`, `bulge_mag_g_err`. With `band: r`, `disc_colour_g` is g − r and `disc_colour_i` is i − r.
 
-For each of 48 posterior draws, the structure is carried to the other band's pixels through both WCSs, and the
+For each of 40 posterior draws, the structure is carried to the other band's pixels through both WCSs, and the
 sky and each component's flux are solved by least squares with that band's PSF. A component is thus taken to
-have no colour gradient. A colour's error is smaller than those of its two magnitudes suggest, since most of the
-error in the structure cancels. A flux that is not positive has no magnitude or colour.
+have no colour gradient. A colour's error is smaller than those of its two magnitudes suggest, since most of
+the error in the structure cancels. A flux that is not positive has no magnitude or colour.
 
 ## Model choice and shapelets
 

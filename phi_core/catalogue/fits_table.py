@@ -1,5 +1,6 @@
 """The catalogue as a FITS table, with units and descriptions."""
 
+import io
 import json
 from collections.abc import Mapping
 from typing import Any
@@ -7,41 +8,51 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from astropy.io import fits
+from astropy.table import Table
 
 from phi_core.arrays import Array
-from phi_core.catalogue.columns import Column, lookup
+from phi_core.catalogue.columns import describe, lookup
 
 _MOST_COLUMNS = 999
 _LONGEST_NAME = 60
 _NULL = np.iinfo(np.int64).min
 
 
-def to_fits(
-    catalogue: pd.DataFrame, columns: Mapping[str, Column], provenance: Mapping[str, Any]
-) -> fits.HDUList:
-    """Missing numbers are NaN or TNULL, and text is UTF-8. The primary header holds the provenance."""
+def to_fits(catalogue: pd.DataFrame, units: Mapping[str, str], provenance: Mapping[str, Any]) -> fits.HDUList:
+    """Missing numbers are NaN or TNULL, and text is UTF-8. `units` replace some columns' usual ones."""
     own = [name for name in catalogue if not lookup(name)]
     surplus = own[len(own) - max(0, catalogue.shape[1] - _MOST_COLUMNS) :]
     kept = [name for name in catalogue if name not in surplus]
     arrays = {_header_name(name, index): _array(catalogue[name]) for index, name in enumerate(kept, 1)}
     records = np.rec.fromarrays(list(arrays.values()), dtype=[(name, a.dtype) for name, a in arrays.items()])
     table = fits.BinTableHDU(records, name="CATALOGUE", character_as_bytes=True)
-    for index, name in enumerate(kept, 1):
-        table.header[f"TCOMM{index}"] = columns[name].description
-        if columns[name].unit:
-            table.header[f"TUNIT{index}"] = columns[name].unit
-        if catalogue[name].dtype.kind in "iu" and catalogue[name].hasnans:
-            table.header[f"TNULL{index}"] = int(_NULL)
+    _describe_columns(table.header, catalogue[kept], list(arrays), units)
     if surplus:
         table.header["COMMENT"] = f"FITS has no room for {len(surplus)} input columns: see catalogue.parquet."
     config = provenance["config"]
     table.header["BAND"] = config["band"], "fitted band"
     table.header["H0"] = config["cosmology"]["h0"], "[km/s/Mpc] flat cosmology"
     table.header["OMEGA_M"] = config["cosmology"]["omega_m"], "matter density"
-    return fits.HDUList([fits.PrimaryHDU(header=provenance_header(provenance)), table])
+    return fits.HDUList([fits.PrimaryHDU(header=_provenance_header(provenance)), table])
 
 
-def provenance_header(provenance: Mapping[str, Any]) -> fits.Header:
+def _describe_columns(
+    header: fits.Header, table: pd.DataFrame, names: list[str], units: Mapping[str, str]
+) -> None:
+    for index, name in enumerate(table, 1):
+        header[f"TCOMM{index}"] = describe(name).description
+        if unit := units.get(name, describe(name).fits_unit):
+            header[f"TUNIT{index}"] = unit
+        if table[name].dtype.kind in "iu" and table[name].hasnans:
+            header[f"TNULL{index}"] = int(_NULL)
+    # TOPCAT reads TCOMM. Astropy ignores it, and wants the comments that it would write itself.
+    file = io.BytesIO()
+    Table(names=names, descriptions=[describe(name).description for name in table]).write(file, format="fits")
+    for line in fits.HDUList.fromstring(file.getvalue())[1].header["COMMENT"]:
+        header.append(("COMMENT", line), end=True)
+
+
+def _provenance_header(provenance: Mapping[str, Any]) -> fits.Header:
     header = fits.Header()
     header["PHIVERS"] = provenance["phi_version"], "version of PHI"
     header["PHIFORM"] = provenance["format_version"], "version of this file's format"

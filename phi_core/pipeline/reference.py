@@ -6,7 +6,7 @@ import pandas as pd
 
 from phi_core.catalogue.columns import lookup
 from phi_core.errors import InputError
-from phi_core.pipeline.targets.formats import as_numbers, read_any
+from phi_core.pipeline.targets.formats import NoHeaderError, as_numbers, read_any
 from phi_core.pipeline.targets.ids import read_ids, require_unique
 from phi_core.pipeline.targets.roles import assign_roles
 
@@ -30,6 +30,8 @@ def read_reference(path: Path) -> pd.DataFrame:
             raise InputError(
                 f"it has two columns called {measured.columns[measured.columns.duplicated()][0]}"
             )
+    except NoHeaderError:
+        raise InputError(f"cannot compare with {path}: it has no id column") from None
     except InputError as error:
         raise InputError(f"cannot compare with {path}: {error}") from None
     return measured.apply(as_numbers).set_axis(pd.Index(ids, name="id"))

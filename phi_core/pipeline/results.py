@@ -120,5 +120,5 @@ class Results:
 
 
 def open_results(out: str | os.PathLike[str]) -> Results:
-    """Open the output folder of `phi run`: `.catalogue`, `.fit(id, model)`, `.stamp(id)`, `.shapelets(id)`."""
+    """Open a run's output folder: `.catalogue`, `.fit(id, model)`, `.stamp(id)` and `.shapelets(id)`."""
     return Results(out)

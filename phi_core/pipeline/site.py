@@ -71,7 +71,7 @@ class Page(NamedTuple):
 
 
 def write_galaxy(folder: Path, row: pd.Series, galaxy: Galaxy, recipe: str, pdf: bool) -> Page:
-    """Write a galaxy's page. Its figures are drawn only if its results or the report's `recipe` have changed."""
+    """Write a galaxy's page. Figures are drawn only if its results or the report's `recipe` are new."""
     name, config = file_name(row["id"]), galaxy.config
     fits = [source.key for source in galaxy.fits.values() if isinstance(source, Source)]
     key = digest([galaxy.item.key(recipe), fits, dict(config.shapelets), dict(config.cosmology)])

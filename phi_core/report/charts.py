@@ -11,7 +11,18 @@ from matplotlib.ticker import MaxNLocator, SymmetricalLogLocator
 
 from phi_core.arrays import Array
 from phi_core.catalogue.columns import describe_in_fit
-from phi_core.report.style import BLUE, COLOURS, GREY, SKY_BLUE, groups, label, legend, name_of, panels
+from phi_core.report.style import (
+    BLUE,
+    COLOURS,
+    GREY,
+    LEGEND,
+    SKY_BLUE,
+    groups,
+    label,
+    legend,
+    name_of,
+    panels,
+)
 
 Pairs = Sequence[tuple[str, str]]
 Curves = dict[str, dict[str, tuple[Array, Array]]]
@@ -29,11 +40,10 @@ def plot_histograms(
     cumulative: bool = False,
     mark: float | None = None,
 ) -> Figure:
-    """A histogram of each column for each group, with a line at `mark`, and on request its cumulative curve."""
+    """Each column's histogram for each group, with a line at `mark`, and on request the cumulative curve."""
     per_column = 2 if cumulative else 1
-    figure, grid = panels(
-        per_column * len(columns), 2 if cumulative else 3, (3.2, 2.2) if cumulative else (2.5, 1.8)
-    )
+    across = 2 if cumulative or len(columns) == 4 else 3
+    figure, grid = panels(per_column * len(columns), across, (2.7, 1.9), spare=LEGEND if by else 0.0)
     for index, column in enumerate(columns):
         row = grid[per_column * index : per_column * (index + 1)]
         edges = _edges(_finite(table[column]), column in _SIGNED_LOG)
@@ -48,39 +58,34 @@ def plot_histograms(
             if mark is not None:
                 axes.axvline(mark, color="black", lw=0.8, ls="--")
             _finish(axes, column, quantity)
-    legend(grid[0], by or "")
+    legend(grid[0], by or "", grid[:across][-1])
     return figure
 
 
 def plot_scatter(table: pd.DataFrame, pairs: Pairs, by: str | None = None) -> Figure:
     """y against x for each (x, y), by group. A large table is thinned at random."""
     table = _thinned(table)
-    figure, grid = panels(len(pairs), size=(4.2, 3.4) if len(pairs) == 1 else (2.5, 2.2))
+    size = (4.0, 3.2) if len(pairs) == 1 else (2.5, 2.2)
+    figure, grid = panels(len(pairs), size=size, spare=LEGEND if by else 0.0)
     for axes, (x, y) in zip(grid, pairs, strict=True):
         for (name, rows, colour), marker in zip(groups(table, by), cycle(_MARKERS)):
             _draw_points(axes, rows[x], rows[y], len(table), color=colour, marker=marker, label=name)
         _finish(axes, x, y)
-    legend(grid[0], by or "")
+    legend(grid[0], by or "", grid[:3][-1])
     return figure
 
 
-def plot_boxes(table: pd.DataFrame, pairs: Pairs, bins: int = 6, columns: int = 3) -> Figure:
+def plot_boxes(table: pd.DataFrame, pairs: Pairs, bins: int = 6) -> Figure:
     """Boxes of y (16th, 50th and 84th percentiles, whiskers over the whole range) in bins of x.
 
     Bins hold equal numbers of galaxies, unless x has few values. Each is headed by its number of distinct
     `id`s, so the table may hold many draws of each galaxy (Argyle et al. Figs. 7-9).
     """
-    figure, grid = panels(len(pairs), columns, (2.7, 2.0))
+    figure, grid = panels(len(pairs), size=(2.7, 2.0))
     for axes, (x, y) in zip(grid, pairs, strict=True):
-        rows = table[list(dict.fromkeys(["id", x, y]))].dropna()
-        few = not pd.api.types.is_float_dtype(rows[x]) or rows[x].nunique() <= bins
-        parts = list(
-            rows.groupby(rows[x] if few else pd.qcut(rows[x], bins, duplicates="drop"), observed=True)
-        )
-        names = [name_of(name) if few else f"{part[x].median():.3g}" for name, part in parts]
-        boxes = np.reshape(
-            [np.percentile(_finite(part[y]), [0, 16, 50, 84, 100]) for _, part in parts], (-1, 5)
-        )
+        parts = _binned(table[list(dict.fromkeys(["id", x, y]))].dropna(), x, bins)
+        names = [name for name, _ in parts]
+        boxes = np.reshape([part[y].quantile([0, 0.16, 0.5, 0.84, 1]) for _, part in parts], (-1, 5))
         _draw_boxes(axes, boxes, clip=y not in _SIGNED_LOG)
         for position, (_, part) in enumerate(parts):
             above = axes.get_xaxis_transform()
@@ -89,6 +94,16 @@ def plot_boxes(table: pd.DataFrame, pairs: Pairs, bins: int = 6, columns: int = 
         _name_ticks(axes, names)
         label(axes, x, y)
     return figure
+
+
+def _binned(rows: pd.DataFrame, x: str, bins: int) -> list[tuple[str, pd.DataFrame]]:
+    if rows[x].dtype.kind != "f" or rows[x].nunique() <= bins:
+        return [
+            (f"{name:.3g}" if isinstance(name, float) else name_of(name), part)
+            for name, part in rows.groupby(x)
+        ]
+    parts = rows.groupby(pd.qcut(rows[x], bins, duplicates="drop"), observed=True)
+    return [(f"{part[x].median():.3g}", part) for _, part in parts]
 
 
 def _draw_boxes(axes: Axes, boxes: Array, clip: bool) -> None:
@@ -123,7 +138,7 @@ def plot_means(statistics: pd.DataFrame) -> Figure:
 
 def plot_counts(table: pd.DataFrame, column: str, by: str | None = None) -> Figure:
     """The number of galaxies with each value of a column, stacked by group (Kelly & McKay Fig. 11)."""
-    figure, (axes,) = panels(1, size=(4.2, 2.6))
+    figure, (axes,) = panels(1, size=(4.0, 2.6), spare=LEGEND if by else 0.0)
     values = table[column].value_counts().sort_index().index
     below = np.zeros(len(values))
     for name, rows, colour in groups(table, by):
@@ -133,13 +148,13 @@ def plot_counts(table: pd.DataFrame, column: str, by: str | None = None) -> Figu
     axes.yaxis.set_major_locator(MaxNLocator(5, integer=True))
     _name_ticks(axes, [name_of(value) for value in values])
     label(axes, column, "Galaxies")
-    legend(axes, by or "")
+    legend(axes, by or "", axes)
     return figure
 
 
 def plot_differences(ours: pd.DataFrame, theirs: pd.DataFrame, columns: Sequence[str]) -> Figure:
     """PHI minus a reference with the same index, with side histograms (Argyle et al. Figs. 12 and 13)."""
-    figure, grid = panels(len(columns), size=(2.2, 1.9), gap=(1.3, 0.77), right=0.65)
+    figure, grid = panels(len(columns), size=(2.2, 1.9), gap=(1.3, 0.77), spare=0.5)
     for axes, column in zip(grid, columns, strict=True):
         pairs = pd.DataFrame({"x": theirs[column], "y": ours[column] - theirs[column]}).dropna()
         shown = _thinned(pairs)
@@ -170,7 +185,7 @@ def plot_curves(
         if log:
             axes.set_yscale("log", nonpositive="mask")
         label(axes, x, y, describe_in_fit(title).axis_label)
-        legend(axes, loc="best")
+        legend(axes)
     return figure
 
 

@@ -84,14 +84,21 @@ def classes(
     yield Exhibit(
         "classes", "Each class's size and mean properties.", _class_table(catalogue, memberships, statistics)
     )
+    if len(present) > 1:
+        yield from _between_classes(catalogue, memberships, statistics)
+    if types:
+        yield from _known_types(catalogue, types)
+
+
+def _between_classes(
+    catalogue: pd.DataFrame, memberships: Array, statistics: pd.DataFrame
+) -> Iterator[Exhibit]:
     bars = "Thin bars are the scatter; thick ones, the error of the mean."
     yield Exhibit("class_properties", f"Mean properties. {bars}", plot_means(statistics))
     figure = plot_means(class_statistics(memberships, catalogue[_scores(catalogue)]))
     yield Exhibit("class_scores", f"Mean scores. {bars}", figure)
     figure = plot_boxes(catalogue, [(CLASS, name) for name in _STRUCTURE])
     yield Exhibit("class_structure", "The fits of each class: 16th, 50th and 84th percentiles.", figure)
-    if types:
-        yield from _known_types(catalogue, types)
 
 
 def _known_types(catalogue: pd.DataFrame, types: str) -> Iterator[Exhibit]:

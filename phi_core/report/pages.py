@@ -44,7 +44,7 @@ class Saved:
 
 
 def file_name(galaxy_id: str) -> str:
-    """A name that is safe on any file system and in a URL, and differs between ids even if case is ignored."""
+    """A name that is safe in any file system or URL, and differs between ids even if case is ignored."""
     readable = re.sub(r"[^A-Za-z0-9_-]+", "_", galaxy_id).strip("_-")[:40]
     return f"{readable or 'galaxy'}-{hashlib.sha256(galaxy_id.encode()).hexdigest()[:10]}"
 

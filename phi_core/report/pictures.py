@@ -13,6 +13,8 @@ from matplotlib.figure import Figure
 from phi_core.arrays import Array
 from phi_core.report.style import FONT_SIZE, ORANGE, label, panels
 
+Window = tuple[slice, slice]
+
 _MASKED = "#9DB4A0"
 
 
@@ -25,6 +27,7 @@ class Picture:
         norm: by default, `stretch` of the pixels, or linear if signed.
         half_width: the image spans minus to plus this, about equally in all panels of a figure.
             By default the axes count pixels.
+        window: the rows and columns to show, if not all.
         contours: outline it at 1/e, 1/e², ... of its peak.
         bar: the label of a colour bar, for the last panel of a row.
     """
@@ -34,6 +37,7 @@ class Picture:
     signed: bool = False
     norm: Normalize | None = None
     half_width: float | None = None
+    window: Window | None = None
     contours: bool = False
     bar: str = ""
 
@@ -59,9 +63,9 @@ def plot_images(
     # Where panels share their axes, only those at the grid's edges need ticks.
     alike = len({picture.half_width is None and picture.pixels.shape for picture in shown.values()}) == 1
     gap = (0.1, 0.3) if alike else (0.45, 0.55)
-    right = 0.75 if any(picture.bar for picture in shown.values()) else 0.15
+    spare += 0.65 if any(picture.bar for picture in shown.values()) else 0.0
     gaps = frozenset(range(len(pictures))).difference(shown)
-    figure, grid = panels(len(pictures), columns, (side, side), gap, right + spare, gaps)
+    figure, grid = panels(len(pictures), columns, (side, side), gap, spare, gaps)
     for axes, (index, picture) in zip(grid, shown.items(), strict=True):
         first, lowest = index % columns == 0, index + columns not in shown
         _draw(axes, picture)
@@ -78,9 +82,14 @@ def _draw(axes: Axes, picture: Picture) -> None:
     extent = None if half is None else (-half, half, -half, half)
     colours = colormaps["RdBu_r" if picture.signed else "magma"].with_extremes(bad=_MASKED)
     norm = picture.norm or (CenteredNorm() if picture.signed else stretch(picture.pixels))
-    # Colouring here, in float64, keeps faint units such as 1e-9 and spares Matplotlib's resampling of the data.
+    # Colouring the pixels here spares Matplotlib's slower resampling of the data.
     rgba = colours(norm(np.ma.masked_invalid(picture.pixels.astype(float))), bytes=True)
     axes.imshow(rgba, origin="lower", extent=extent, interpolation="nearest")
+    if picture.window:
+        rows, columns = (
+            range(size)[part] for size, part in zip(picture.pixels.shape, picture.window, strict=True)
+        )
+        axes.set(xlim=(columns.start - 0.5, columns.stop - 0.5), ylim=(rows.start - 0.5, rows.stop - 0.5))
     if picture.contours:
         levels = np.nanmax(picture.pixels) * np.exp(np.arange(-5.0, 0))
         axes.contour(picture.pixels, levels, colors=ORANGE, linewidths=0.6, origin="lower", extent=extent)

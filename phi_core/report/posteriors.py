@@ -12,7 +12,7 @@ from matplotlib.ticker import MaxNLocator
 from scipy.ndimage import gaussian_filter
 
 from phi_core.arrays import Array
-from phi_core.report.style import BLUE, COLOURS, GREY, label, legend, panels
+from phi_core.report.style import BLUE, COLOURS, GREY, LEGEND, label, legend, panels
 
 if TYPE_CHECKING:
     from phi_core.result import FitResult
@@ -32,7 +32,7 @@ def structural_draws(result: "FitResult") -> pd.DataFrame:
 
 
 def plot_corner(draws: pd.DataFrame, truth: Mapping[str, float] | None = None) -> Figure:
-    """Marginals and 68, 95 and 99% contours, the median dashed and the truth solid (Argyle et al. Figs. 4-6)."""
+    """Marginals and 68, 95 and 99% contours; medians dashed, truths solid (Argyle et al. Figs. 4-6)."""
     names, count, truth = list(draws.columns), draws.shape[1], truth or {}
     above = frozenset(row * count + column for row in range(count) for column in range(row + 1, count))
     figure, grid = panels(count**2, count, (1.35, 1.35), (0.07, 0.07), skip=above)
@@ -40,7 +40,7 @@ def plot_corner(draws: pd.DataFrame, truth: Mapping[str, float] | None = None) -
     for axes, row, column in zip(grid, *np.tril_indices(count), strict=True):
         x, y = names[column], names[row]
         if row == column:
-            axes.stairs(*np.histogram(draws[x], _BINS, limits[x]), color=BLUE)
+            axes.stairs(*np.histogram(draws[x], _BINS * 3 // 4, limits[x]), color=BLUE)
         else:
             _draw_contours(axes, draws[x], draws[y], limits[x], limits[y])
             _mark(axes, "y", draws[y].median(), truth.get(y))
@@ -80,7 +80,7 @@ def _limits(values: pd.Series, truth: float | None) -> tuple[float, float]:
 
 def _draw_contours(axes: Axes, x: pd.Series, y: pd.Series, *limits: tuple[float, float]) -> None:
     counts, x_edges, y_edges = np.histogram2d(x, y, _BINS, limits)
-    density = gaussian_filter(counts.T / len(x), 1.0)
+    density = gaussian_filter(counts.T / len(x), 1.3 if len(x) < 5000 else 0.7)
     heights = np.maximum(enclosing_heights(density, LEVELS), 1e-9) * (1 + 1e-9 * np.arange(len(LEVELS)))
     extent = (x_edges[0], x_edges[-1], y_edges[0], y_edges[-1])
     axes.contourf(density, [*heights, 2], colors=_SHADES, origin="lower", extent=extent)
@@ -109,7 +109,7 @@ def plot_traces(result: "FitResult") -> Figure:
     if adaptation is not None:  # it has the free parameters only, so fluxes stand in for intensities
         names = [name for name in (re.sub("_i_[e0]$", "_flux", name) for name in names) if name in adaptation]
     step = "Stored draw" if adaptation is None else "Iteration"
-    figure, grid = panels(len(names), 1, (7.0, 0.85), (0.0, 0.1))
+    figure, grid = panels(len(names), 1, (6.0, 0.95), (0.0, 0.1), 0.0 if adaptation is None else LEGEND)
     for axes, name in zip(grid, names, strict=True):
         if adaptation is None:
             for chain, colour in zip(result.posterior[name].values[:_CHAINS], COLOURS, strict=False):
@@ -119,9 +119,9 @@ def plot_traces(result: "FitResult") -> Figure:
         axes.margins(x=0)
         _ticks(axes, name == names[-1], True)
         label(axes, step if name == names[-1] else "", name)
-        axes.yaxis.label.set_fontsize(8)
+        axes.yaxis.label.set_fontsize(7)
     if grid:
-        legend(grid[0])
+        legend(grid[0], "Level", grid[0])
     return figure
 
 

@@ -8,11 +8,12 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from phi_core.arrays import Array
+from phi_core.catalogue.columns import COMPONENTS
 from phi_core.inference.derived import with_derived
 from phi_core.inference.pixels import Pixels
 from phi_core.models.components import Component, Values, get_model
 from phi_core.report.charts import Curves, plot_curves
-from phi_core.report.style import BLUE, GREEN, GREY, VERMILION, label, legend, model_title, panels
+from phi_core.report.style import BLUE, GREEN, GREY, VERMILION, label, model_title, panels
 
 if TYPE_CHECKING:
     from phi_core.result import FitResult
@@ -89,14 +90,19 @@ def draw_profile(upper: Axes, result: "FitResult") -> None:
 
     upper.fill_between(radius, mu(data - rms), mu(data + rms), color=GREY, alpha=0.25, lw=0, label="RMS")
     for name, colour, curves in _posterior_curves(result, annuli):
-        upper.plot(radius, mu(curves).T, color=colour, alpha=0.45, lw=0.8)[0].set_label(name)
+        width = 2.5 if colour == GREEN else 0.8  # so that the whole model shows behind its components
+        upper.plot(radius, mu(curves).T, color=colour, alpha=0.45, lw=width)[0].set_label(name)
     upper.plot(radius, mu(data), "k.", markersize=3, label="Image")
     upper.set_ylim(mu(np.array([faintest, 4 * max(data.max(), faintest)])))
     label(upper, y=brightness, title=model_title(result.model))
-    legend(upper)
+    upper.legend(fontsize=7, loc="upper right")
     lower.axhline(0, color=GREEN, lw=0.8)
     lower.plot(radius, np.where(data > faintest, mu(data) - mu(model), np.nan), "k.", markersize=3)
-    lower.set(ylim=(0.45, -0.45), yticks=(-0.3, 0, 0.3), xlim=(0, None))
+    lower.set(
+        ylim=(0.45, -0.45),
+        yticks=(-0.3, 0, 0.3),
+        xlim=(0, min(1.3 * radius[model >= min(faintest, model.max())].max(), radius.max()) or None),
+    )
     label(lower, f"Semi-major axis ({'arcsec' if stamp.pixel_scale else 'px'})", "Δμ (mag)")
 
 
@@ -109,7 +115,11 @@ def _posterior_curves(result: "FitResult", annuli: Annuli) -> list[tuple[str, st
         profiles = np.array([annuli.unconvolved(part, draw) for draw in draws])
         if profiles.any():
             curves.append(
-                (f"{part.name.title()}, no PSF", BLUE if part.name == "disc" else VERMILION, profiles)
+                (
+                    f"{COMPONENTS.get(part.name, part.name)}, no PSF",
+                    BLUE if part.name == "disc" else VERMILION,
+                    profiles,
+                )
             )
     return curves
 

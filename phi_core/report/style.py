@@ -1,15 +1,20 @@
 """What every figure shares: colours, a grid of panels, and saving."""
 
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable, Iterator, Mapping
+from dataclasses import replace
 from itertools import cycle
 from math import ceil
 from pathlib import Path
+from typing import Any
 
+import numpy as np
 import pandas as pd
 from matplotlib import rc_context
 from matplotlib.axes import Axes
+from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
+from PIL import Image
 
 from phi_core.catalogue.columns import describe_in_fit
 
@@ -25,6 +30,7 @@ BLUE, VERMILION, GREEN, ORANGE, PURPLE, SKY_BLUE = (
 GREY = "#777777"
 COLOURS = (BLUE, VERMILION, GREEN, ORANGE, PURPLE, SKY_BLUE, "#000000")
 FONT_SIZE = 9
+LEGEND = 1.3  # inches
 
 _LEFT, _BOTTOM, _TOP, _RIGHT = 0.75, 0.55, 0.32, 0.15  # inches
 
@@ -34,18 +40,19 @@ def panels(
     columns: int = 3,
     size: tuple[float, float] = (2.5, 2.0),
     gap: tuple[float, float] = (_LEFT + 0.05, _BOTTOM + _TOP - 0.1),
-    right: float = _RIGHT,
+    spare: float = 0.0,
     skip: frozenset[int] = frozenset(),
 ) -> tuple[Figure, list[Axes]]:
-    """A grid of axes, row by row, less the positions in `skip`. Sizes are in inches.
+    """A grid of axes, row by row, less the positions in `skip`. Sizes are in inches, as is the
+    `spare` margin on the right.
 
     Margins are fixed because Matplotlib's layout engines would double the cost of every figure.
     """
     columns = max(1, min(columns, count))
     rows = max(1, ceil(count / columns))
-    width = _LEFT + columns * (size[0] + gap[0]) - gap[0] + right
+    width = _LEFT + columns * (size[0] + gap[0]) - gap[0] + _RIGHT + spare
     height = _BOTTOM + rows * (size[1] + gap[1]) - gap[1] + _TOP
-    figure = Figure(figsize=(width, height))
+    figure = Figure(figsize=(width, height), dpi=100)
     for row, column in (divmod(index, columns) for index in range(count) if index not in skip):
         left = _LEFT + column * (size[0] + gap[0])
         bottom = _BOTTOM + (rows - 1 - row) * (size[1] + gap[1])
@@ -63,11 +70,25 @@ def label(axes: Axes, x: str = "", y: str = "", title: str = "") -> None:
     axes.set_title(title, fontsize=FONT_SIZE, parse_math=False, y=1, pad=4)
 
 
-def legend(axes: Axes, title: str = "", loc: str = "upper right") -> None:
-    if not axes.get_legend_handles_labels()[0]:
+def restate_units(figure: Figure, units: Mapping[str, str]) -> None:
+    """Give some columns other units than their usual ones, wherever they label an axis."""
+    columns = {describe_in_fit(name): unit for name, unit in units.items()}
+    labels = {column.axis_label: replace(column, unit=unit).axis_label for column, unit in columns.items()}
+    for text in (axis.label for axes in figure.axes for axis in (axes.xaxis, axes.yaxis)):
+        text.set_text(labels.get(text.get_text(), text.get_text()))
+
+
+def legend(axes: Axes, title: str = "", beside: Axes | None = None) -> None:
+    """The key to some axes: inside them, or in the margin `LEGEND` to the right of the axes `beside`."""
+    handles, names = axes.get_legend_handles_labels()
+    if not handles:
         return
+    place: dict[str, Any] = (
+        {"loc": "upper left", "bbox_to_anchor": (1, 1), "frameon": False} if beside else {}
+    )
     size = FONT_SIZE - 2
-    key = axes.legend(title=describe_in_fit(title).label, fontsize=size, title_fontsize=size, loc=loc)  # type: ignore[call-overload]
+    heading = describe_in_fit(title).label
+    key = (beside or axes).legend(handles, names, title=heading, fontsize=size, title_fontsize=size, **place)
     for text in (*key.get_texts(), key.get_title()):
         text.set_parse_math(False)
 
@@ -78,7 +99,7 @@ def model_title(model: str) -> str:
 
 def name_of(group: Hashable) -> str:
     """A group's name in a legend or under a tick."""
-    return f"{group:g}" if isinstance(group, float) else str(group).lstrip("_")
+    return f"{group:g}" if isinstance(group, float) else str(group).lstrip("_")[:20]
 
 
 def groups(table: pd.DataFrame, by: str | None) -> Iterator[tuple[str, pd.DataFrame, str]]:
@@ -91,7 +112,12 @@ def groups(table: pd.DataFrame, by: str | None) -> Iterator[tuple[str, pd.DataFr
 def save(figure: Figure, path: Path) -> None:
     """Write a PNG for the screen, or a PDF with the embedded TrueType fonts that journals ask for."""
     if path.suffix != ".pdf":
-        figure.savefig(path, dpi=100)
+        canvas = FigureCanvasAgg(figure)
+        canvas.draw()
+        # A palette makes the file a third of the size, and is quicker to compress.
+        Image.fromarray(np.asarray(canvas.buffer_rgba())[..., :3]).quantize(
+            method=Image.Quantize.FASTOCTREE
+        ).save(path)
         return
     with rc_context({"pdf.fonttype": 42}):
         figure.savefig(path, dpi=300, metadata={"CreationDate": None})

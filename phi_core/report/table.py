@@ -77,7 +77,7 @@ def typical_members(catalogue: pd.DataFrame, each: int) -> pd.Series:
 
 
 def pictured(catalogue: pd.DataFrame, concern: pd.Series, count: int) -> list[str]:
-    """Ids for up to `count` pages: half of them the worst, then typical members, then a spread of the rest."""
+    """Ids for up to `count` pages: half for the worst, then typical members, then any of the rest."""
     ranked = concern.sort_values(ascending=False, kind="stable")
     # A galaxy with no fit has little to draw, so those must not crowd out the bad fits.
     fitted = catalogue["sersic_n_pixels"].notna() | catalogue["bulge_disc_n_pixels"].notna()

@@ -7,7 +7,6 @@ import pytest
 from astropy.io import fits
 from astropy.table import Table
 
-from phi_core.catalogue.columns import describe
 from phi_core.catalogue.fits_table import to_fits
 from tests.catalogue.tables import IDS, catalogue, fit_rows
 
@@ -17,7 +16,7 @@ pytestmark = pytest.mark.filterwarnings("error")
 
 
 def written(table, folder):
-    to_fits(table, {name: describe(name) for name in table}, PROVENANCE).writeto(folder / "c.fits")
+    to_fits(table, {}, PROVENANCE).writeto(folder / "c.fits")
     return Table.read(folder / "c.fits")
 
 
@@ -51,8 +50,8 @@ def test_any_input_column_survives(tmp_path):
     assert table.columns[11].tolist() == [1.5] * 3
 
 
-def test_input_columns_give_way_at_the_formats_limit(tmp_path):
-    table = written(catalogue({f"c{number}": number for number in range(1000)}), tmp_path)
-    assert len(table.columns) == 999
-    assert {"c0", "disc_h_err"} <= set(table.colnames)
-    assert "catalogue.parquet" in str(table.meta["comments"])
+def test_input_columns_give_way_at_the_formats_limit():
+    table = pd.DataFrame({f"c{number}": [number] for number in range(1000)} | {"disc_h": 1.0})
+    hdu = to_fits(table, {}, PROVENANCE)[1]
+    assert hdu.columns.names == [*table.columns[:998], "disc_h"]
+    assert "catalogue.parquet" in hdu.header["COMMENT"][-1]

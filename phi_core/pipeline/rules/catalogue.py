@@ -1,13 +1,13 @@
 """Rule `catalogue`: one row for every target, as Parquet and as FITS."""
 
-from dataclasses import replace
-from typing import Any
+import json
+import re
+from collections.abc import Iterable
 
 import pandas as pd
 
 from phi_core.catalogue import flags
 from phi_core.catalogue.assemble import assemble, first_failure
-from phi_core.catalogue.columns import describe
 from phi_core.catalogue.fits_table import to_fits
 from phi_core.imaging.cosmology import Cosmology
 from phi_core.pipeline import layout
@@ -29,18 +29,21 @@ def run(job: Job) -> None:
     sample = read_sample(job.out).set_index("id")
     catalogue = assemble(sample, fits, others, config.bands, Cosmology(**dict(config.cosmology)))
     del fits, others
-    write_catalogue(config, catalogue, job.provenance())
+    with atomic(job.out / layout.CATALOGUE_FITS) as temporary:
+        to_fits(catalogue, shapelet_units(config, catalogue), job.provenance()).writeto(temporary)
+    write_table(job.out / layout.CATALOGUE_PARQUET, catalogue, job.provenance())
     memberships = catalogue.filter(regex=r"^membership_\d+$").to_numpy(float)
     write_table(job.out / layout.CLASS_MEANS, class_statistics(memberships, catalogue), job.provenance())
 
 
-def write_catalogue(config: Config, catalogue: pd.DataFrame, provenance: dict[str, Any]) -> None:
-    columns = {name: describe(name) for name in catalogue}
-    if config.shapelets.resolution_arcsec:
-        columns["shapelet_scale"] = replace(columns["shapelet_scale"], unit="arcsec")
-    with atomic(config.out / layout.CATALOGUE_FITS) as temporary:
-        to_fits(catalogue, columns, provenance).writeto(temporary)
-    write_table(config.out / layout.CATALOGUE_PARQUET, catalogue, provenance)
+def shapelet_units(config: Config, names: Iterable[str]) -> dict[str, str]:
+    """The units of those columns whose unit depends on the shapelet settings."""
+    length = "arcsec" if config.shapelets.resolution_arcsec else "kpc"
+    dimensionless = json.loads((config.out / layout.POPULATION / "pca.json").read_bytes())["features"][
+        "dimensionless"
+    ]
+    scores = [name for name in names if re.fullmatch(r"pc\d+", name)]
+    return {"shapelet_scale": length} | dict.fromkeys(scores, "" if dimensionless else f"{length}-1")
 
 
 def _results(config: Config, rule: str, **labels: str) -> pd.DataFrame:

@@ -1,5 +1,6 @@
 """Rule `report`: the overview, the table, and pages for a bounded set of galaxies."""
 
+import gc
 import json
 from collections.abc import Iterator
 from concurrent.futures import ProcessPoolExecutor
@@ -11,6 +12,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from matplotlib.figure import Figure
 
 from phi_core.catalogue import comparison, flags
 from phi_core.pipeline import layout
@@ -18,11 +20,13 @@ from phi_core.pipeline.job import Job
 from phi_core.pipeline.known_types import read_types
 from phi_core.pipeline.reference import read_reference
 from phi_core.pipeline.results import Results
+from phi_core.pipeline.rules.catalogue import shapelet_units
 from phi_core.pipeline.site import FIGURES, GALAXIES, TABLES, Page, Shelf, write_galaxy
 from phi_core.pipeline.tables import read_results, read_table
 from phi_core.population.pca import PrincipalComponents
 from phi_core.report import classes, overview, recovery, table
-from phi_core.report.pages import Exhibit, Section, render
+from phi_core.report.pages import Exhibit, Saved, Section, render
+from phi_core.report.style import restate_units
 
 _TYPE = "Known type"
 _MOST_TYPES = 12
@@ -37,6 +41,7 @@ def run(job: Job) -> None:
     ids = table.pictured(catalogue, concern, settings.pictures)
     rows = {row["id"]: row for _, row in catalogue[catalogue["id"].isin(ids)].iterrows()}
     shelf = Shelf(folder, f"{FIGURES}/", f"{TABLES}/", settings.pdf)
+    gc.freeze()  # figures make much garbage, and each collection would walk every imported module
     # Forked workers start with everything imported, and draw galaxies while this process does the overview.
     with ProcessPoolExecutor(job.threads, get_context("fork")) as pool:
         drawing = {
@@ -76,9 +81,17 @@ def _sections(results: Results) -> Iterator[Section]:
     yield Section("Convergence", overview.convergence(catalogue, seconds))
     threshold = _summary(results, "delta_bic")["threshold"]
     yield Section("One component or two", overview.model_choice(catalogue, threshold, types))
-    yield from _shapelet_sections(results, catalogue, types)
+    units = shapelet_units(config, catalogue)
+    for title, contents in _shapelet_sections(results, catalogue, types):
+        yield Section(title, (_in_units(each, units) for each in contents))
     if config.reference_table:
         yield Section("Against the reference", _comparison(results, catalogue, config.reference_table))
+
+
+def _in_units(item: Exhibit | Saved | str, units: dict[str, str]) -> Exhibit | Saved | str:
+    if isinstance(item, Exhibit) and isinstance(item.content, Figure):
+        restate_units(item.content, units)
+    return item
 
 
 def _summary(results: Results, rule: str) -> dict[str, Any]:
@@ -117,7 +130,7 @@ def _shapelet_sections(results: Results, catalogue: pd.DataFrame, types: str | N
 
 def _comparison(results: Results, catalogue: pd.DataFrame, path: Path) -> Iterator[Exhibit | str]:
     reference = comparison.aligned(read_reference(path), catalogue)
-    yield f"The reference is {path.name}. Errors are fractions of its values, or differences where a unit is given."
+    yield f"The reference is {path.name}. Errors are fractions of its values, unless a unit is given."
     yield from recovery.medians(catalogue, reference)
     draws = {
         model: _draws(results, model, reference.filter(items=names))
