@@ -9,6 +9,7 @@ from typing import Any
 
 from phi_core import __version__
 from phi_core.errors import InputError
+from phi_core.pipeline.environment import collect_garbage_seldom
 from phi_core.single.arguments import add_arguments as add_fit_arguments
 
 Commands = Any  # argparse's sub-parser collection has no public type
@@ -179,6 +180,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     if others and arguments.handler is not _run:
         parser.error(f"unrecognized arguments: {' '.join(others)}")
     arguments.others = others
+    collect_garbage_seldom()
     try:
         return arguments.handler(arguments) or 0
     except (InputError, OSError) as error:

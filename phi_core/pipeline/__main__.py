@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TextIO
 
 from phi_core.errors import InputError
-from phi_core.pipeline.environment import WORKER_ENVIRONMENT
+from phi_core.pipeline.environment import WORKER_ENVIRONMENT, collect_garbage_seldom
 
 
 def main() -> int:
@@ -23,6 +23,7 @@ def main() -> int:
     parser.add_argument("--outputs", type=Path, nargs="*", default=[])
     arguments = parser.parse_args()
     os.environ.update(WORKER_ENVIRONMENT)
+    collect_garbage_seldom()
     console = _log_to(arguments.log) if arguments.log else sys.stderr
     try:
         _run(arguments, console)

@@ -1,4 +1,7 @@
-"""Environment variables that must be set before NumPy loads, in every job and worker."""
+"""What every job and worker must set before the scientific libraries load."""
+
+import atexit
+import gc
 
 _LIBRARIES = ("OMP", "OPENBLAS", "MKL", "GOTO", "NUMEXPR", "NUMBA")
 
@@ -10,4 +13,16 @@ WORKER_ENVIRONMENT = {
     "MALLOC_TRIM_THRESHOLD_": str(128 * 2**20),
     "MALLOC_MMAP_THRESHOLD_": str(32 * 2**20),
     "DASK_DISTRIBUTED__WORKER__PROFILE__ENABLED": "False",
+    "DASK_DISTRIBUTED__WORKER__PRELOAD": str([__name__]),
 }
+
+
+def collect_garbage_seldom() -> None:
+    """Searching the libraries' objects for cycles, as they load and at exit, is half a short job's time."""
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
+
+
+def dask_setup(worker: object) -> None:
+    """Dask calls this as a worker starts."""
+    collect_garbage_seldom()

@@ -1,5 +1,6 @@
 """The one way in which a stage computes: skip what is stored, pack the rest, write the manifest last."""
 
+import gc
 import time
 import traceback
 from collections.abc import Callable, Generator, Sequence
@@ -45,6 +46,7 @@ class Task:
     def __call__(self, key: str, item: Item) -> Result:
         started = time.thread_time()
         result = self._attempt(key, item)
+        gc.collect(1)  # jobs collect seldom, and a cycle may hold images
         return replace(result, cpu_seconds=time.thread_time() - started)
 
     def _attempt(self, key: str, item: Item) -> Result:

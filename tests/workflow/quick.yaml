@@ -1,2 +1,4 @@
 report:
   pictures: 1
+cutouts:
+  max_size: 65
