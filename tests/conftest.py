@@ -1,5 +1,6 @@
 import os
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 from hypothesis import settings
@@ -22,3 +23,23 @@ def data():
     if not folder.is_dir():
         pytest.skip(f"no real images at {folder}: set PHI_TEST_DATA")
     return folder.resolve()
+
+
+@pytest.fixture
+def pauses(monkeypatch):
+    """The seconds that HTTP clients would have waited between requests. They do not wait."""
+    waited = []
+    clock = SimpleNamespace(sleep=waited.append, monotonic=lambda: sum(waited))
+    for module in ("web", "skyserver"):
+        monkeypatch.setattr(f"phi_core.sdss.{module}.time", clock)
+    return waited
+
+
+@pytest.fixture(scope="session")
+def mock_survey(tmp_path_factory):
+    """A folder with `sdss`, `targets.csv` and `truth.csv`: four galaxies in one small field, in r and g."""
+    from tests.pipeline.stages import run_until
+
+    out = tmp_path_factory.mktemp("mock_survey")
+    run_until("simulate", out, simulate={"galaxies": 4}, extra_bands=["g"])
+    return out / "mock"
