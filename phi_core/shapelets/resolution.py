@@ -1,7 +1,8 @@
 """How much to smooth a galaxy so that it is seen like every other."""
 
 from dataclasses import dataclass
-from math import inf, isnan, log, sqrt
+from math import inf, isnan, log, nan, sqrt
+from typing import Any
 
 from phi_core.errors import InputError
 from phi_core.imaging.cosmology import Cosmology
@@ -71,8 +72,12 @@ def _angle(name: str, value: float | None) -> float:
     return float(value)
 
 
-def _checked(redshift: float | None) -> float:
-    if redshift is None or isnan(redshift):
+def _checked(redshift: Any) -> float:
+    try:
+        redshift = float(redshift)
+    except (TypeError, ValueError):  # None, or a table's own mark of a missing value
+        redshift = nan
+    if isnan(redshift):
         raise LeftOut(
             "no redshift: give one, or set resolution_arcsec for a common angular resolution", "no_redshift"
         )

@@ -138,6 +138,7 @@ def test_result_survives_pickling():
     [
         ({"redshift": None}, "no redshift"),
         ({"redshift": np.nan}, "no redshift"),
+        ({"redshift": ""}, "no redshift"),
         ({"redshift": 0.0}, "redshift 0 is outside"),
         ({"redshift": -9999}, "redshift -9999 is outside"),
         ({"redshift": 1.8e-5}, "gives no distance"),
