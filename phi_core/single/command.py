@@ -19,7 +19,6 @@ from phi_core.single.galfit import is_galfit_file, read_galfit
 from phi_core.single.imfit import read_imfit
 from phi_core.single.preparation import Prepared, prepare
 from phi_core.single.request import NOISE_MAPS, Request, with_section
-from phi_core.single.sources import Sources
 from phi_core.single.translation import Translation, translate
 
 _BOTH = ("sersic", "bulge_disc")
@@ -33,7 +32,7 @@ def run(arguments: argparse.Namespace) -> None:
         translation = translate(request.sources, prepared.box, prepared.stamp.zeropoint)
         models, priors = [translation.model], translation.priors
     outputs.claim(arguments.out, [model.name for model in models])
-    notes = prepared.notes | _model_notes(arguments, request, translation)
+    notes = prepared.notes | _model_notes(arguments, request, translation, priors)
     text = [_say(summary.assumptions(notes, prepared.flags))]
     results, tables = [], {}
     for model in models:
@@ -103,26 +102,22 @@ def _read_priors(name: str | None) -> PriorSpec:
 
 
 def _model_notes(
-    arguments: argparse.Namespace, request: Request, translation: Translation | None
+    arguments: argparse.Namespace, request: Request, translation: Translation | None, priors: PriorSpec
 ) -> dict[str, str]:
-    notes = {"Sky": "flat, and fitted with the galaxy."}
+    level = priors.get("sky") if isinstance(priors, dict) else None
+    level = level if arguments.fix_sky is None else arguments.fix_sky
+    notes = {
+        "Sky": f"held at {level:g}."
+        if isinstance(level, int | float)
+        else "flat, and fitted with the galaxy."
+    }
     if request.sources and translation:
-        notes |= _file_notes(request.sources, translation)
+        names = ", ".join(f"{source} is '{name}'" for source, name in translation.names.items())
+        starts = "Starting values only place them, and what has no limits takes the default priors."
+        notes["Model"] = " ".join([f"{names}.", starts, *translation.notes])
     else:
         unused = " The file's components and constraints are not used." * bool(request.sources)
         notes["Priors"] = f"{arguments.priors or 'default'}.{unused}"
-    if arguments.fix_sky is not None:
-        notes["Sky"] = f"held at {arguments.fix_sky:g}."
     if request.sources and request.notes:
         notes[request.sources.program] = " ".join(request.notes)
-    return notes
-
-
-def _file_notes(found: Sources, translation: Translation) -> dict[str, str]:
-    names = ", ".join(f"{source} is '{name}'" for source, name in translation.names.items())
-    starts = "Starting values only place them, and what has no limits takes the default priors."
-    notes = {"Model": " ".join([f"{names}.", starts, *translation.notes])}
-    if isinstance(level := translation.priors.get("sky"), float):
-        reason = "as in the file" if found.sky else f"as in {found.program} when there is no sky component"
-        notes["Sky"] = f"held at {level:g}, {reason}."
     return notes

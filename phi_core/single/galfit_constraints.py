@@ -56,7 +56,7 @@ def _narrow(line: Line, parameter: Parameter, rule: list[str]) -> None:
 def _tie(line: Line, label: str, first: Parameter, second: Parameter, rule: list[str]) -> Relation:
     if rule == ["offset"]:
         return Relation(label, first, second, False, second.start - first.start, second.start - first.start)
-    if rule == ["ratio"] and first.start:
+    if rule == ["ratio"] and first.start and second.start:
         return Relation(label, first, second, True, second.start / first.start, second.start / first.start)
     raise line.error(
         f"components joined by _ take 'offset', or 'ratio' of values that are not 0: {line.text!r}"

@@ -1,7 +1,7 @@
 """A GALFIT or Imfit file's components, fixed values and limits, as our model and its priors."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from itertools import combinations
 from typing import Any
@@ -15,10 +15,10 @@ from phi_core.models.render import drawable_range
 from phi_core.single import naming, sources
 from phi_core.single.quantities import Quantity
 from phi_core.single.sources import Parameter, Relation, Source, Sources
+from phi_core.single.ties import Tie, find_ties, is_tie
 
 _LEAST = {"q": 0.05, "r_e": 0.1, "h": 0.1}  # what a lower limit of zero becomes
 _WANDER = 5.0  # pixels that a centre with no limits may move, unless it is the galaxy's
-_AS_GOOD_AS_TIED = 0.02  # pixels
 
 
 @dataclass(frozen=True)
@@ -40,10 +40,11 @@ def galaxy_in(found: Sources, box: Box) -> list[Source]:
 def translate(found: Sources, box: Box, zeropoint: float | None) -> Translation:
     """`box` is the stamp's place in the image, to which the file's positions refer."""
     galaxy = galaxy_in(found, box)
-    relations = [_tightened(relation) for relation in found.relations]
+    everything = [*found.components, *([found.sky] if found.sky else [])]
+    ties = find_ties([each for source in galaxy + everything for each in source.parameters], found.relations)
     names = naming.component_names(found.components, galaxy)
     parts = {
-        source: source.build(name, own_centre=not _concentric(source, galaxy[0], relations))
+        source: source.build(name, own_centre=not _concentric(source, galaxy[0], ties))
         for source, name in names.items()
     }
     shifts = {sources.X: box.left, sources.Y: box.bottom, sources.MAGNITUDE: zeropoint}
@@ -52,18 +53,25 @@ def translate(found: Sources, box: Box, zeropoint: float | None) -> Translation:
             Quantity(each, _name(each, parts.get(source)), parts.get(source), shifts.get(each.scale) or 0)
             for each in source.parameters
         ]
-        for source in (*found.components, *([found.sky] if found.sky else []))
+        for source in everything
     }
     priors = _Priors([each for own in quantities.values() for each in own])
-    priors.relate(relations)
+    priors.tie(ties)
+    priors.relate([relation for relation in found.relations if not is_tie(relation)])
     priors.bound()
     priors.keep_apart(parts)
-    if not found.sky:
-        priors.settings["sky"] = 0.0
+    model = naming.as_model(list(parts.values()), found.program.lower())
+    spec: dict[str, Any] = {"cuts": "none"} if found.sky else {"cuts": "none", "sky": 0.0}
+    spec |= priors.settings | ({"limits": priors.limits} if priors.limits else {})
     if priors.narrowed:
         priors.notes.append(f"Limits narrowed to what can be drawn: {', '.join(priors.narrowed)}.")
-    model = naming.as_model(list(parts.values()), found.program.lower())
-    spec = {"cuts": "none", **priors.settings} | ({"limits": priors.limits} if priors.limits else {})
+    counted = model.bulge_and_disc or ()
+    if apart := [
+        parts[each].name for each in galaxy if parts[each].own_centre and parts[each] not in counted
+    ]:
+        priors.notes.append(
+            f"Totals leave out {', '.join(apart)}, for want of a centre tied to the galaxy's."
+        )
     return Translation(model, spec, names, quantities, priors.notes)
 
 
@@ -76,28 +84,11 @@ def _name(parameter: Parameter, component: Component | None) -> str:
     return f"{component.name}_{suffix if suffix in component.suffixes else 'flux'}"
 
 
-def _tightened(relation: Relation) -> Relation:
-    """People tie centres with limits a thousandth of a pixel apart, which no sampler could move within."""
-    if relation.first.scale in (sources.X, sources.Y) and relation.high - relation.low <= _AS_GOOD_AS_TIED:
-        middle = (relation.low + relation.high) / 2
-        return relation if relation.is_ratio else replace(relation, low=middle, high=middle)
-    return relation
-
-
-def _is_equality(relation: Relation) -> bool:
-    return relation.low == relation.high == float(relation.is_ratio)
-
-
-def _concentric(source: Source, target: Source, relations: list[Relation]) -> bool:
-    pairs = [{each.first, each.second} for each in relations if _is_equality(each)]
-
-    def same(one: Parameter, other: Parameter) -> bool:
-        equal = {one}
-        for _ in pairs:
-            equal = equal.union(*(pair for pair in pairs if pair & equal))
-        return other in equal or (one.fixed and other.fixed and one.start == other.start)
-
-    return all(map(same, source.parameters[:2], target.parameters[:2]))
+def _concentric(source: Source, target: Source, ties: dict[Parameter, Tie]) -> bool:
+    return all(
+        ties[one] == ties[other] or (one.fixed and other.fixed and one.start == other.start)
+        for one, other in zip(source.parameters[:2], target.parameters[:2], strict=True)
+    )
 
 
 class _Priors:
@@ -110,27 +101,21 @@ class _Priors:
         self.notes: list[str] = []
         self.narrowed: list[str] = []
 
+    def tie(self, ties: dict[Parameter, Tie]) -> None:
+        for parameter, tie in ties.items():
+            follower, leader = self._of[parameter], self._of[tie.leader]
+            if follower.name != leader.name:
+                alike = tie == Tie(tie.leader) and parameter.scale == tie.leader.scale
+                self.settings[follower.name] = (
+                    leader.name if alike else partial(_follow, follower, leader, tie)
+                )
+
     def relate(self, relations: list[Relation]) -> None:
         for relation in relations:
             first, second = self._of[relation.first], self._of[relation.second]
-            if first.name == second.name:
-                continue
-            if relation.low < relation.high:
-                self._limit(relation.label, partial(_compare, first, second, relation.is_ratio), relation)
-                self.notes.append(_in_words(relation, first, second))
-            elif second.name in self.settings or (second.parameter.fixed and not first.parameter.fixed):
-                inverse = 1 / relation.low if relation.is_ratio else -relation.low
-                self._tie(first, second, replace(relation, low=inverse, high=inverse))
-            else:
-                self._tie(second, first, relation)
-
-    def _tie(self, follower: Quantity, leader: Quantity, relation: Relation) -> None:
-        if follower.name in self.settings:
-            raise InputError(f"the constraint '{relation.label}' ties {follower.name} twice: join the lines")
-        if _is_equality(relation) and follower.parameter.scale == leader.parameter.scale:
-            self.settings[follower.name] = leader.name
-        else:
-            self.settings[follower.name] = partial(_follow, follower, leader, relation)
+            measure = partial(_compare, first, second, relation.is_ratio)
+            self.limits[relation.label] = partial(_margin, measure, relation.low, relation.high)
+            self.notes.append(_in_words(relation, first, second))
 
     def bound(self) -> None:
         """Fix or limit each parameter. Several of the file's may be one of ours, if they are tied."""
@@ -144,15 +129,12 @@ class _Priors:
                 fixed = partial(quantity.ours, value)
                 self.settings[name] = fixed if quantity.is_intensity else float(fixed({}))
             elif np.isfinite(low) and (name in tied or quantity.is_intensity):
-                self._limit(name if name in tied else _intensity_name(quantity), quantity.theirs, (low, high))
+                label = name if name in tied else name.removesuffix("flux") + quantity.parameter.scale.suffix
+                self.limits[label] = partial(_margin, quantity.theirs, low, high)
             elif np.isfinite(low):
                 self._box(quantity, low, high)
             elif name not in tied and name.endswith(("_x0", "_y0")):
                 self._box(quantity, quantity.parameter.start - _WANDER, quantity.parameter.start + _WANDER)
-
-    def _limit(self, label: str, measure: Callable[[Values], Any], bounds: Any) -> None:
-        low, high = bounds if isinstance(bounds, tuple) else (bounds.low, bounds.high)
-        self.limits[label] = partial(_margin, measure, low, high)
 
     def _box(self, quantity: Quantity, low: float, high: float) -> None:
         name, suffix = quantity.name, quantity.parameter.scale.suffix
@@ -183,18 +165,13 @@ class _Priors:
                 self.notes.append(f"{small.name} stays below {large.name}, as it starts.")
 
 
-def _intensity_name(quantity: Quantity) -> str:
-    return quantity.name.removesuffix("flux") + quantity.parameter.scale.suffix
-
-
 def _compare(first: Quantity, second: Quantity, is_ratio: bool, values: Values) -> Any:
     one, other = first.theirs(values), second.theirs(values)
     return other / one if is_ratio else other - one
 
 
-def _follow(follower: Quantity, leader: Quantity, relation: Relation, values: Values) -> Any:
-    lead = leader.theirs(values)
-    return follower.ours(lead * relation.low if relation.is_ratio else lead + relation.low, values)
+def _follow(follower: Quantity, leader: Quantity, tie: Tie, values: Values) -> Any:
+    return follower.ours(tie.slope * leader.theirs(values) + tie.offset, values)
 
 
 def _margin(measure: Callable[[Values], Any], low: float, high: float, values: Values) -> Any:

@@ -143,6 +143,18 @@ def test_relations_between_components_hold():
     assert (differences > 0).tolist() == [False, True, True, False]
 
 
+def test_ties_follow_one_leader_however_they_are_chained():
+    third = SERSIC.replace("4) 3.0", "4) 12").replace("41.3", "42.3").replace("2.0 1", "2.0 0")
+    lines = "3_2 re ratio\n2_1 re ratio\n1_3 re ratio\n3_1 x offset\n1_3 n offset"
+    translation, _ = read(CONTROL + SERSIC + DISC + third, lines)
+    priors, values = translation.priors, {"sersic1_r_e": 1.0, "x0": 10.0}
+    assert [priors[name](values) for name in ("disc_h", "sersic3_r_e", "sersic3_x0")] == pytest.approx(
+        [2, 4, 11]
+    )
+    assert (priors["sersic1_n"], priors["sersic3_n"]) == ("sersic3_n", 2)
+    assert "Totals leave out disc, sersic3" in " ".join(translation.notes)
+
+
 def test_files_are_found_beside_the_input_and_a_mask_may_list_pixels(monkeypatch):
     write(CONTROL.replace("F) none", "F) bad.txt").replace("\n", "\r\n") + SERSIC)
     Path("bad.txt").write_text("10 20\n1 1\n")
