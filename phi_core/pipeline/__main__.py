@@ -2,6 +2,7 @@
 
 import argparse
 import os
+import signal
 import sys
 import traceback
 from importlib import import_module
@@ -24,6 +25,7 @@ def main() -> int:
     arguments = parser.parse_args()
     os.environ.update(WORKER_ENVIRONMENT)
     collect_garbage_seldom()
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # at a walltime, save and cancel workers
     console = _log_to(arguments.log) if arguments.log else sys.stderr
     try:
         _run(arguments, console)

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import partial
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from phi_core.errors import InputError
@@ -98,6 +99,8 @@ def _renew_epochs(workflow: Any) -> None:
 
 
 def _force_stale(workflow: Any, plan: Plan) -> None:
+    if layout.SAMPLE.exists() and not Path(".snakemake/metadata").exists():
+        workflow.dag_settings.forceall = True  # Snakemake cannot tell what changed, but the store can
     stale = stale_outputs(plan.config.out, plan.all_manifests())
     for path, reason in stale.items():
         print(f"{path} must be made again: {reason}", file=sys.stderr)

@@ -28,11 +28,15 @@ class Progress:
         self._statuses = Counter(record.status for record in known)
         self._failures = {record.status: record.reason for record in known if record.status != OK}
         self._known, self._waiting, self._done = len(known), waiting, 0
-        self._started = self._printed = time.monotonic()
+        self._started = self._first = self._printed = time.monotonic()
         self._saved, self._cpu_seconds = -_FILE_SECONDS, 0.0
         on_terminal = console is not None and console.isatty()
         self._bar = tqdm(
-            total=waiting, desc=self._name, smoothing=0, file=console, disable=not (on_terminal and waiting)
+            total=waiting,
+            desc=self._name,
+            smoothing=0.05,
+            file=console,
+            disable=not (on_terminal and waiting),
         )
         self._plain_console = None if on_terminal else console
         print(f"{self._name}: {waiting} to compute, {len(known)} already known", flush=True)
@@ -46,6 +50,8 @@ class Progress:
             self._failures[record.status] = record.reason
         self._bar.update()
         now = time.monotonic()
+        if self._done == 1:  # the wait for workers says nothing of their pace
+            self._first = now
         if now - self._saved > _FILE_SECONDS:
             self._save()
         if now - self._printed > _LINE_SECONDS:
@@ -62,7 +68,7 @@ class Progress:
         print(f"{self._name}: computed {self._done} in {times}", flush=True)
 
     def _state(self) -> dict[str, Any]:
-        seconds_each = (time.monotonic() - self._started) / self._done if self._done else None
+        seconds_each = (time.monotonic() - self._first) / (self._done - 1) if self._done > 1 else None
         return {
             "done": self._known + self._done,
             "total": self._known + self._waiting,

@@ -47,7 +47,7 @@ def slurm_workers(job: Job) -> Iterator["Workers"]:
             queue=settings.partition or os.environ.get("SLURM_JOB_PARTITION"),
             account=settings.account or os.environ.get("SLURM_JOB_ACCOUNT"),
             job_extra_directives=list(settings.sbatch),
-            job_script_prologue=[f"export {name}={shlex.quote(value)}" for name, value in WORKER_ENVIRONMENT.items()],
+            job_script_prologue=[shlex.join(["export", *map("=".join, WORKER_ENVIRONMENT.items())])],
             python=f"{shlex.quote(sys.executable)} -P",
             worker_extra_args=[
                 *("--lifetime", f"{lifetime:.0f}s", "--lifetime-stagger", f"{stagger:.0f}s"),

@@ -19,8 +19,8 @@ from phi_core.pipeline.progress import Progress
 from phi_core.pipeline.store import OK, UNAVAILABLE, Product, Record, Result
 from phi_core.pipeline.tables import write_table
 
-CRASHED, TIME_LIMIT, MEMORY_LIMIT = "crashed", "time_limit", "memory_limit"
-_CIRCUMSTANTIAL = (UNAVAILABLE, CRASHED, TIME_LIMIT, MEMORY_LIMIT)  # say nothing of the item, so never stored
+ERROR, CRASHED, TIME_LIMIT, MEMORY_LIMIT = "error", "crashed", "time_limit", "memory_limit"
+_CIRCUMSTANTIAL = (UNAVAILABLE, ERROR, CRASHED, TIME_LIMIT, MEMORY_LIMIT)  # may not recur, so never stored
 
 _PACK_ITEMS = 500
 _PACK_BYTES = 200_000_000
@@ -64,7 +64,7 @@ class Task:
             raise
         except Exception as error:
             print(f"{item.id}: {traceback.format_exc()}", flush=True)
-            return self.failed(key, "error", f"{type(error).__name__}: {error}")
+            return self.failed(key, ERROR, f"{type(error).__name__}: {error}")
 
     def failed(self, key: str, status: str, reason: str) -> Result:
         return Result(Record(status, " ".join(reason.split()), self.rule, key=key))

@@ -5,6 +5,7 @@ import zipfile
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
+from phi_core.errors import InputError
 from phi_core.pipeline import layout
 from phi_core.pipeline.atomic import write_text
 from phi_core.pipeline.store import UNAVAILABLE, files_intact
@@ -33,7 +34,7 @@ def stale_outputs(out: Path, manifests: Iterable[Path]) -> dict[Path, str]:
 def _fault(out: Path, table: Path) -> str | None:
     try:
         rows = read_table(out / table, ["status", "pack", "files"])
-    except ValueError:
+    except InputError:
         return "it is damaged"
     if count := (rows["status"] == UNAVAILABLE).sum():
         return f"{count} of its items were unavailable last time"

@@ -41,8 +41,11 @@ def read_provenance(path: Path) -> dict[str, Any]:
 def read_table(path: Path, columns: list[str] | None = None) -> pd.DataFrame:
     if not path.is_file():
         raise InputError(f"{path} does not exist yet: the run has not got that far")
-    with pq.ParquetFile(path) as file:  # unlike read_parquet, starts no threads and imports little
-        return file.read(columns, use_threads=False).to_pandas(use_threads=False)
+    try:
+        with pq.ParquetFile(path) as file:  # unlike read_parquet, starts no threads and imports little
+            return file.read(columns, use_threads=False).to_pandas(use_threads=False)
+    except pa.ArrowInvalid:
+        raise InputError(f"{path} is damaged: repeat the run's command to make it again") from None
 
 
 def read_sample(out: Path, columns: list[str] | None = None) -> pd.DataFrame:

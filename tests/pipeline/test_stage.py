@@ -1,5 +1,7 @@
 import errno
+import io
 import random
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -149,3 +151,15 @@ def test_a_galaxy_that_moves_to_another_batch_is_not_computed_again(tmp_path):
     job = toy_job(tmp_path, "ab", rule="psf")
     assert computed(replace(job, batch=0)) == ["a", "b"]
     assert computed(replace(job, batch=5), job.items()) == []
+
+
+@pytest.mark.parametrize(
+    ("terminal", "expected"), [(True, r"100%\|.*3/3 \[.*<"), (False, r"fit: 2 of 3, .* left\n")]
+)
+def test_progress_is_a_bar_on_a_terminal_and_lines_elsewhere(tmp_path, monkeypatch, terminal, expected):
+    console = io.StringIO()
+    console.isatty = lambda: terminal
+    monkeypatch.setattr("phi_core.pipeline.progress._LINE_SECONDS", 0)
+    computed(replace(toy_job(tmp_path, "abc"), console=console))
+    assert re.search(expected, console.getvalue())
+    assert ("\r" in console.getvalue()) == terminal

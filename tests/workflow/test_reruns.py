@@ -36,6 +36,11 @@ def test_the_mixture_settings_rerun_classify_and_what_follows(finished):
     assert "classify.max_classes=2" in finished.finish("-n", *change)
 
 
+def test_a_change_is_not_missed_when_snakemake_has_lost_its_records(finished):
+    shutil.rmtree(finished.out / ".snakemake")
+    assert "classify" in finished.would_run("--config", "classify={max_classes: 2}")
+
+
 @pytest.fixture
 def editable(finished, tmp_path):
     """The finished run, driven from a copy of the code, and that copy's PSF module."""

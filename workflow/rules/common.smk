@@ -42,7 +42,7 @@ def holds_workers():
 def dask_threads(wildcards):
     if not holds_workers():
         return 1
-    return CLUSTER.workers or (workflow.cores if workflow.local_exec else 8)
+    return CLUSTER.workers or (workflow.cores if workflow.is_main_process and workflow.local_exec else 8)
 
 
 def dask_driver():
