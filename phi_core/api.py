@@ -98,6 +98,8 @@ def fit_stamp(
         choices.settings.update(check_priors({"sky": sky}).settings)
     if not 0 <= stamp.psf_error < 1:
         raise InputError(f"psf_error is a fraction of the PSF's width, from 0 to 1, not {stamp.psf_error}")
+    if not isinstance(seed, int | np.integer) or seed < 0:
+        raise InputError(f"seed must be a whole number from 0 up, not {seed!r}")
     found = fit_model(stamp, model, choices, np.random.default_rng(seed), centre, log_prior, log_likelihood)
     found.facts.update(seed=int(seed), cpu_seconds=time.process_time() - started)
     return FitResult.of(found, model, stamp, keep_adaptation)

@@ -72,7 +72,9 @@ class FitResult:
             xr.Dataset(stats, indices),
             {"model": model.name} | fit.facts,
             stamp,
-            xr.Dataset(traces, {"level": ("iteration", fit.levels)}) if keep_adaptation else None,
+            xr.Dataset(traces, {"level": ("iteration", np.array(fit.levels, dtype=object))})
+            if keep_adaptation
+            else None,
             None if MODELS.get(model.name) == model else model,
         )
 

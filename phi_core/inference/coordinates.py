@@ -1,9 +1,12 @@
 """The coordinates in which a fit moves.
 
 A point is a row of `z`, shape (n, d). Fluxes, radii and indices are logarithmic. An ellipse is the shear
-(η cos 2θ, η sin 2θ) with η = -ln q, and its radius is circularised, which makes the image a smooth function of
-`z` even for a round galaxy. Between points and parameters lie "plain" coordinates, shape (d, n): each
-parameter, or its logarithm, in a convenient unit and with no mixing.
+(ρ cos 2θ, ρ sin 2θ) and its radius is circularised, which makes the image a smooth function of `z` even for a
+round galaxy. ρ is about η = -ln q, but grows as √η near zero: a prior that is uniform in q would otherwise
+have an infinite density there, on which chains stick.
+
+Between points and parameters lie "plain" coordinates, shape (d, n): each parameter, or its logarithm, in a
+convenient unit and with no mixing.
 """
 
 import numpy as np
@@ -16,6 +19,7 @@ from phi_core.models.components import Model
 
 _LOGARITHMIC = ("flux", "n", "q", *RADII)
 _NO_RADIUS = -1
+_SOFTENING = 0.06  # η = √(ρ² + this²) - this
 
 
 class Coordinates:
@@ -47,10 +51,8 @@ class Coordinates:
         for q, angle, radius in self.ellipses:
             if radius != _NO_RADIUS:
                 plain[radius] += plain[q] / 2
-            plain[q], plain[angle] = (
-                -plain[q] * np.cos(2 * plain[angle]),
-                -plain[q] * np.sin(2 * plain[angle]),
-            )
+            shear = np.sqrt(plain[q] * (plain[q] - 2 * _SOFTENING)) * np.exp(2j * plain[angle])
+            plain[q], plain[angle] = shear.real, shear.imag
         return plain.T.copy()
 
     def decode(self, z: Array) -> tuple[Array, Array, Array]:
@@ -78,11 +80,14 @@ def _decode(
         for j in range(size):
             plain[j, i] = z[i, j]
         for q, angle, radius in ellipses:
-            shear = max(np.sqrt(z[i, q] ** 2 + z[i, angle] ** 2), 1e-12)
-            plain[q, i], plain[angle, i] = -shear, np.arctan2(z[i, angle], z[i, q]) / 2
-            log_jacobian[i] -= np.log(2 * shear)
+            softened = np.sqrt(z[i, q] ** 2 + z[i, angle] ** 2 + _SOFTENING**2)
+            plain[q, i], plain[angle, i] = (
+                min(_SOFTENING - softened, 0.0),
+                np.arctan2(z[i, angle], z[i, q]) / 2,
+            )
+            log_jacobian[i] -= np.log(2 * softened)
             if radius != _NO_RADIUS:
-                plain[radius, i] += shear / 2
+                plain[radius, i] -= plain[q, i] / 2
         for j in range(size):
             scaled = np.exp(min(max(plain[j, i], -40.0), 40.0)) if logarithmic[j] else plain[j, i]
             table[j, i] = scaled * units[j] + origins[j]

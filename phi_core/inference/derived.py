@@ -21,7 +21,7 @@ def with_derived(model: Model, values: Values, zeropoint: float | None) -> dict[
     galaxy = [
         part
         for part in model.components
-        if not part.own_centre or model.bulge_and_disc and part in model.bulge_and_disc
+        if not part.own_centre or (model.bulge_and_disc and part in model.bulge_and_disc)
     ]
     galaxy = galaxy or [model.components[0]]
     found["total_flux"] = sum(part.get(values, "flux") for part in galaxy)

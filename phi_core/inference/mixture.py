@@ -71,8 +71,10 @@ class Mixture:
         return mixture
 
     def split(self, count: int, widths: Array) -> "Mixture":
-        """Halve the `count` heaviest members along their longest axes, in units of `widths`."""
-        chosen = np.argsort(-self.weights)[:count]
+        """Halve up to `count` of the heaviest members along their longest axes, in units of `widths`."""
+        chosen = np.argsort(-self.weights)[
+            : np.clip(count, 0, (self.weights > 0.4 * self.weights.max()).sum())
+        ]
         lengths, axes = np.linalg.eigh(self.scales[chosen] / np.outer(widths, widths))
         offsets = 0.7 * np.sqrt(lengths[:, -1:]) * axes[:, :, -1] * widths
         weights, means, scales = self.weights.copy(), self.means.copy(), self.scales.copy()

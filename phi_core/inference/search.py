@@ -12,15 +12,16 @@ from phi_core.arrays import Array
 from phi_core.inference.compression import CompressedLikelihood, Snapshots
 from phi_core.inference.least_squares import LeastSquares, Minima
 from phi_core.inference.likelihood import Bins, ExactLikelihood
+from phi_core.inference.pixels import Pixels
 from phi_core.inference.space import Space
 from phi_core.inference.starts import draw_starts
 from phi_core.models.components import Values
 from phi_core.models.render import Renderer
-from phi_core.inference.pixels import Pixels
 
 _MAX_ROUNDS = 14
 _MAX_MODES = 8
 _SAME_MODE = 5.0**2  # squared Mahalanobis distance
+_SAME_COST = 2.0
 _RELEVANT = 40.0  # χ² above the best, with room for what binning and a mode's volume can change
 
 
@@ -37,51 +38,40 @@ class Search:
 def descend(space: Space, likelihood: CompressedLikelihood, starts: Array, tolerance: float) -> Minima:
     """The local minima of χ² below each start."""
     solver = LeastSquares(lambda z: likelihood.residuals(space.values(z)), space.margins, space.widths)
-    found = solver.minimise(starts, tolerance, iterations=30)
+    found = solver.minimise(starts, tolerance, iterations=25)
     return found._replace(costs=found.costs + likelihood.constant)
 
 
 def search(
     space: Space, pixels: Pixels, renderer: Renderer, pilot: Values, rng: np.random.Generator
 ) -> Search:
-    fresh = 8 if len(space.model.components) == 1 else 32
+    fresh, agreements = (8, 1) if len(space.model.components) == 1 else (32, 2)
     starts = draw_starts(space, pilot, None, 2 * fresh, rng)
-    bins = Bins(
-        pixels,
-        (pilot["x0"], pilot["y0"]),
-        core=max(16, 16 * 2 ** round(np.log2(renderer.psf.fwhm / 4))),
-    )
     exact = ExactLikelihood(pixels, space.model, renderer, space.values(starts), leak=np.inf)
+    bins = Bins(pixels, (pilot["x0"], pilot["y0"]), core=16)
     snapshots = Snapshots(exact, bins, space.values(starts[:1]), exact_slope=False)
     snapshots.add(space.values(starts))
-    starts, record, quiet = starts[:fresh], np.inf, 0
-    for rounds in range(1, _MAX_ROUNDS + 1):
-        likelihood = snapshots.compress()
-        found = _distinct(descend(space, likelihood, starts, tolerance=0.2), fresh // 2)
-        actual = snapshots.add(space.values(found.points))
-        relevant = np.minimum(actual, found.costs) < actual.min() + _RELEVANT
-        faithful = (abs(actual - found.costs) < 2 + 0.3 * (actual - actual.min()))[relevant].all()
-        quiet = quiet + 1 if faithful and abs(actual.min() - record) < 2 else 0
-        if DEBUG:
-            print(
-                rounds,
-                len(snapshots),
-                quiet,
-                np.round(actual.min(), 1),
-                np.round(np.sort(actual)[:8] - actual.min(), 1),
-                np.round((actual - found.costs)[actual.argsort()][:8], 1),
-            )
-        record = actual.min()
-        found = found._replace(costs=actual).take(actual.argsort())
-        if quiet == (1 if fresh == 8 else 2):
-            break
+    starts, record, agreed, rounds = starts[:fresh], np.inf, 0, 0
+    while True:
+        found, faithful = _round(space, snapshots, starts, keep=fresh // 2)
+        agreed = agreed + 1 if faithful and abs(found.costs[0] - record) < _SAME_COST else 0
+        record, rounds = found.costs[0], rounds + 1
+        if agreed == agreements or rounds == _MAX_ROUNDS:
+            modes = found.take(np.flatnonzero(found.costs < record + _RELEVANT)[:_MAX_MODES])
+            return Search(modes, snapshots.compress(), rounds, settled=agreed > 0)
         snapshots.add(space.values(_around(space, found, rng)))
-        starts = np.concatenate([found.points, draw_starts(space, pilot, found.points[0], fresh, rng)])
-    modes = found.take(np.flatnonzero(found.costs < record + _RELEVANT)[:_MAX_MODES])
-    return Search(modes, snapshots.compress(), rounds, settled=quiet > 0)
+        # A search that is still finding things after several rounds is a hard one, and gets more starts.
+        more = draw_starts(space, pilot, found.points[0], fresh * (1 + rounds // 4), rng)
+        starts = np.concatenate([found.points, more])
 
 
-DEBUG = False
+def _round(space: Space, snapshots: Snapshots, starts: Array, keep: int) -> tuple[Minima, bool]:
+    """The distinct minima in order of their rendered χ², and whether the compression had predicted it."""
+    found = _distinct(descend(space, snapshots.compress(), starts, tolerance=0.2), keep)
+    actual = snapshots.add(space.values(found.points))
+    relevant = np.minimum(actual, found.costs) < actual.min() + _RELEVANT
+    faithful = abs(actual - found.costs) < _SAME_COST + 0.3 * (actual - actual.min())
+    return found._replace(costs=actual).take(actual.argsort()), bool(faithful[relevant].all())
 
 
 def _distinct(found: Minima, limit: int) -> Minima:
