@@ -114,8 +114,8 @@ SHARED = _by_name(
 COMPONENTS = {"sersic": "Sérsic", "bulge": "Bulge", "disc": "Disc", "nucleus": "Nucleus", "total": "Total"}
 COMPONENT = _by_name(
     ("flux", FLUX, "flux", "untruncated flux, in the image's units"),
-    ("mag", "mag", "mag", "AB magnitude, not corrected for extinction"),
-    ("abs_mag", "mag", "abs. mag", "absolute AB magnitude"),
+    ("mag", "mag", "magnitude", "AB magnitude, not corrected for extinction"),
+    ("abs_mag", "mag", "M", "absolute AB magnitude"),
     ("colour", "mag", "colour", "magnitude minus that in the fitted band"),
     ("r_e", "pix", "Rₑ", "major-axis half-light radius"),
     ("h", "pix", "h", "major-axis scale length"),
@@ -170,7 +170,7 @@ def lookup(name: str) -> Column | None:
     if name in TARGET or name in POPULATION:
         return (TARGET | POPULATION)[name]
     for template, column in SERIES.items():
-        if match := re.fullmatch(template.format(N=r"([1-9]\d*)", B="([ugriz])"), name):
+        if match := re.fullmatch(template.format(N=r"(\d+)", B="([ugriz])"), name):
             texts = (text.format(N=match[1], B=match[1]) for text in (column.label, column.description))
             return Column(name, column.unit, *texts)
     for model in MODELS:

@@ -23,6 +23,8 @@ NEEDS_A_LOOK = 10.0
 
 # These describe the input, not the galaxy, and usually apply to a whole run.
 _ROUTINE = {"no_bad_pixel_map", "psf_assumed", "variance_estimated", "uncorrected"}
+# Sound fits often have one of these, so it takes several to single a galaxy out.
+_COMMON = {"at_limit", "unresolved_bulge", "psf_truncated"}
 
 
 def describe(flag: str) -> str:
@@ -53,7 +55,7 @@ def joined(columns: Iterable[pd.Series]) -> list[str]:
 
 
 def concern(catalogue: pd.DataFrame) -> pd.Series:
-    """A score that ranks the worst galaxies highest. From `NEEDS_A_LOOK` up, the numbers may mislead."""
+    """A score that ranks the worst galaxies highest. The report marks those from `NEEDS_A_LOOK` up."""
     preferred = catalogue["preferred_model"].fillna("sersic")
     rows = zip(catalogue["flags"], preferred, strict=True)
     score = np.array([sum(_weight(flag, model) for flag in split(flags)) for flags, model in rows], float)
@@ -67,5 +69,6 @@ def _weight(flag: str, preferred: str) -> float:
     scope, _, name = flag.partition(":")
     if not name:
         return 0 if flag in _ROUTINE else NEEDS_A_LOOK
-    # The rejected model is often at a limit, just because it is the wrong model.
-    return NEEDS_A_LOOK if scope == preferred else 0.5
+    if scope != preferred:  # the rejected model is often flagged just because it is the wrong model
+        return 0.5
+    return 0.4 * NEEDS_A_LOOK if name.partition(":")[0] in _COMMON else NEEDS_A_LOOK

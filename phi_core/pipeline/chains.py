@@ -10,7 +10,7 @@ from phi_core.pipeline.store import read_product
 from phi_core.result import FitResult
 
 
-def load_fit(out: Path, source: Source, stamp: Stamp) -> FitResult:
+def load_fit(out: Path, source: Source, stamp: Stamp | None = None) -> FitResult:
     chains = out / read_product(source.pack, source.key)["chains"]
     if not zipfile.is_zipfile(chains):
         raise InputError(f"{chains} is missing or damaged: run the workflow again to replace it")

@@ -99,12 +99,13 @@ class Results:
     def galaxies(self, ids: Collection[str]) -> dict[str, Galaxy]:
         """Many galaxies, for the price of one look through the run's manifests."""
         return {
-            item.id: Galaxy(self.config, item, {model: fits[item.id] for model, fits in self._fits.items()})
+            item.id: Galaxy(self.config, item, {model: fits[item.id] for model, fits in self.fits.items()})
             for item in self._items(ids)
         }
 
     @cached_property
-    def _fits(self) -> dict[str, dict[str, Source | Outcome]]:
+    def fits(self) -> dict[str, dict[str, Source | Outcome]]:
+        """By model and id, where each fit is or why there is none."""
         return {model: read_sources(self.out, "fit", model=model) for model in self.config.fit.models}
 
     def _items(self, ids: Collection[str], band: str | None = None) -> list[Item]:

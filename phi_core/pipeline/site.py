@@ -1,5 +1,6 @@
 """The report's files, and `phi show`."""
 
+import traceback
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
@@ -13,6 +14,7 @@ from phi_core.pipeline.hashing import digest
 from phi_core.pipeline.items import Source
 from phi_core.pipeline.job import Job
 from phi_core.pipeline.results import Galaxy, Results
+from phi_core.pipeline.shapelet_units import shapelet_units
 from phi_core.pipeline.store import OK
 from phi_core.report import galaxy as galaxy_page
 from phi_core.report.pages import Exhibit, Saved, Section, file_name, render, to_csv
@@ -44,7 +46,7 @@ class Shelf:
         self.files.append(self.folder / name)
         write_text(self.folder / name, text)
 
-    def _exhibit(self, exhibit: Exhibit) -> Saved:
+    def _exhibit(self, exhibit: Exhibit) -> Saved | str:
         name, caption, content = exhibit
         if isinstance(content, pd.DataFrame):
             if self.tables is None:
@@ -52,13 +54,17 @@ class Shelf:
             self.write(f"{self.tables}{name}.csv", to_csv(content))
             return Saved(self.tables + name, caption, "csv", content)
         paths = [self.folder / f"{self.figures}{name}.{kind}" for kind in ("png", "pdf")[: 1 + self.pdf]]
-        self.files += paths
         # A figure that is drawn on demand has its inputs' digest in its name, so one that exists is current.
         if not (callable(content) and all(path.exists() for path in paths)):
-            figure = content() if callable(content) else content
-            for path in paths:
-                with atomic(path) as temporary:
-                    save(figure, temporary)
+            try:
+                figure = content() if callable(content) else content
+                for path in paths:
+                    with atomic(path) as temporary:
+                        save(figure, temporary)
+            except (ValueError, ArithmeticError) as error:  # one odd galaxy must not cost the whole report
+                traceback.print_exc()
+                return f"The figure {name} could not be drawn: {error}"
+        self.files += paths
         return Saved(self.figures + name, caption, "pdf" if self.pdf else "")
 
 
@@ -77,7 +83,12 @@ def write_galaxy(folder: Path, row: pd.Series, galaxy: Galaxy, recipe: str, pdf:
     key = digest([galaxy.item.key(recipe), fits, dict(config.shapelets), dict(config.cosmology)])
     shelf = Shelf(folder / GALAXIES, f"{name}-{key[:8]}-", None, pdf)
     has_stamp = galaxy.item.outcome.status == OK
-    sections = [shelf.save(section) for section in galaxy_page.sections(row, galaxy if has_stamp else None)]
+    sections = [
+        shelf.save(section)
+        for section in galaxy_page.sections(
+            row, galaxy if has_stamp else None, shapelet_units(config, row.index)
+        )
+    ]
     cover = f"{GALAXIES}/{shelf.files[0].name}" if shelf.files else None
     shelf.write(f"{name}.html", render("galaxy.html", sections, **galaxy_page.context(row)))
     return Page(f"{GALAXIES}/{name}.html", cover, shelf.files)

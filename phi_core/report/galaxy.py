@@ -1,6 +1,7 @@
 """One galaxy's page."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any, Protocol
 
 import pandas as pd
@@ -11,7 +12,7 @@ from phi_core.catalogue.physical import tabulate
 from phi_core.imaging.stamp import Stamp
 from phi_core.report.figures import plot_models, plot_stamp
 from phi_core.report.morphology import plot_cross_sections, plot_reconstruction
-from phi_core.report.pages import Exhibit, Section
+from phi_core.report.pages import Exhibit, Section, cell
 from phi_core.report.posteriors import plot_corner, plot_traces, structural_draws
 from phi_core.report.profiles import plot_profile
 from phi_core.report.style import model_title
@@ -42,9 +43,9 @@ def context(row: pd.Series) -> dict[str, Any]:
     return {"title": row["id"], "headline": headline, "warnings": warnings}
 
 
-def sections(row: pd.Series, galaxy: Loader | None) -> list[Section]:
-    """The figures are drawn on demand. A galaxy with no stamp has none."""
-    numbers = Section("Parameters", _parameters(row))
+def sections(row: pd.Series, galaxy: Loader | None, units: Mapping[str, str]) -> list[Section]:
+    """The figures are drawn on demand. A galaxy with no stamp has none. `units` replace usual ones."""
+    numbers = Section("Parameters", _parameters(row, units))
     if galaxy is None:
         return [numbers]
     return [
@@ -79,15 +80,16 @@ def _shapelets(galaxy: Loader) -> Iterator[Exhibit]:
     yield Exhibit("cuts", "Cuts through its centre.", lambda: plot_cross_sections(galaxy.shapelets()))
 
 
-def _parameters(row: pd.Series) -> Iterator[Exhibit]:
+def _parameters(row: pd.Series, units: Mapping[str, str]) -> Iterator[Exhibit]:
     table = tabulate(row).rename_axis("column").reset_index()
     listed = {name + suffix for name in table["column"] for suffix in ("", "_lo", "_hi", "_err", "_best")}
     if len(table):
         table.insert(1, "quantity", [describe(name).label for name in table["column"]])
         caption = "lo and hi are the 16th and 84th percentiles; err is the error to quote."
         yield Exhibit("parameters", caption, table)
-    rest = row.drop([*listed, "flags"], errors="ignore").dropna()
-    units = [describe(name).printed_unit for name in rest.index]
-    yield Exhibit(
-        "columns", "The other columns.", pd.DataFrame({"column": rest.index, "value": rest, "unit": units})
-    )
+    lines = []
+    for name, value in row.drop([*listed, "flags"], errors="ignore").dropna().items():
+        column = describe(str(name))
+        unit = replace(column, unit=units.get(column.name, column.unit)).printed_unit
+        lines.append((name, f"{value:.9g}" if isinstance(value, float) else cell(value), unit))
+    yield Exhibit("columns", "The other columns.", pd.DataFrame(lines, columns=["column", "value", "unit"]))

@@ -5,7 +5,6 @@ import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cache
-from numbers import Integral
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -55,8 +54,6 @@ def cell(value: Any) -> str:
         return ""
     if isinstance(value, bool | np.bool_):
         return "yes" if value else "no"
-    if isinstance(value, Integral):
-        return f"{value:,}"
     if isinstance(value, float | np.floating):
         return f"{value:.0f}" if 1e4 <= abs(value) < 1e8 else f"{value:.4g}"
     return str(value)

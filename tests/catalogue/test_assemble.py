@@ -73,7 +73,7 @@ def test_absolute_magnitudes_take_each_bands_own_corrections_and_flag_a_gap():
 def test_flags_are_gathered_with_their_scope_and_rank_the_galaxies():
     fits = {
         "sersic": fit_rows(flags=["at_limit:sersic_n", "", ""], converged=[True, True, False]),
-        "bulge_disc": fit_rows(flags=["", "at_limit:bulge_n,at_limit:disc_q", ""]),
+        "bulge_disc": fit_rows(flags=["", "at_limit:bulge_n,poor_fit", ""]),
     }
     stamps = pd.DataFrame({"flags": ["variance_estimated", "", "at_edge"]}, IDS)
     choice = pd.DataFrame({"preferred_model": "bulge_disc"}, IDS)
@@ -82,7 +82,7 @@ def test_flags_are_gathered_with_their_scope_and_rank_the_galaxies():
 
     assert table["flags"].tolist() == [
         "variance_estimated,sersic:at_limit:sersic_n",
-        "bulge_disc:at_limit:bulge_n,bulge_disc:at_limit:disc_q",
+        "bulge_disc:at_limit:bulge_n,bulge_disc:poor_fit",
         "at_edge",
     ]
     assert concern[0] < flags.NEEDS_A_LOOK <= concern[1] < concern[2]

@@ -109,11 +109,13 @@ def test_asking_for_a_fit_that_is_not_there_says_why(out, arguments, cause):
         phi_core.open_results(out).fit(*arguments)
 
 
-def test_the_manuals_example_runs(out, monkeypatch, capsys):
-    manual = (Path(__file__).parents[2] / "docs/catalogue.md").read_text(encoding="utf-8")
+def test_the_manuals_examples_run(out, monkeypatch, capsys):
     monkeypatch.chdir(out.parent)
-    exec(re.search(r"```python\n(.*?)```", manual, re.DOTALL)[1], {})
+    for name in ("catalogue", "report"):
+        manual = (Path(__file__).parents[2] / f"docs/{name}.md").read_text(encoding="utf-8")
+        exec(re.search(r"```python\n(.*?)```", manual, re.DOTALL)[1], {})
     assert "sersic_r_e" in capsys.readouterr().out
+    assert Path("structure.pdf").read_bytes().startswith(b"%PDF")
 
 
 def test_export_writes_the_fitted_pixels_and_never_overwrites_an_edited_mask(out, capsys):

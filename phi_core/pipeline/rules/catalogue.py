@@ -1,9 +1,5 @@
 """Rule `catalogue`: one row for every target, as Parquet and as FITS."""
 
-import json
-import re
-from collections.abc import Iterable
-
 import pandas as pd
 
 from phi_core.catalogue import flags
@@ -15,6 +11,7 @@ from phi_core.pipeline.atomic import atomic
 from phi_core.pipeline.config import Config
 from phi_core.pipeline.job import Job
 from phi_core.pipeline.registry import STAMP_RULES
+from phi_core.pipeline.shapelet_units import shapelet_units
 from phi_core.pipeline.store import OK
 from phi_core.pipeline.tables import read_manifest, read_results, read_sample, read_table, write_table
 from phi_core.population.summaries import class_statistics
@@ -34,16 +31,6 @@ def run(job: Job) -> None:
     write_table(job.out / layout.CATALOGUE_PARQUET, catalogue, job.provenance())
     memberships = catalogue.filter(regex=r"^membership_\d+$").to_numpy(float)
     write_table(job.out / layout.CLASS_MEANS, class_statistics(memberships, catalogue), job.provenance())
-
-
-def shapelet_units(config: Config, names: Iterable[str]) -> dict[str, str]:
-    """The units of those columns whose unit depends on the shapelet settings."""
-    length = "arcsec" if config.shapelets.resolution_arcsec else "kpc"
-    dimensionless = json.loads((config.out / layout.POPULATION / "pca.json").read_bytes())["features"][
-        "dimensionless"
-    ]
-    scores = [name for name in names if re.fullmatch(r"pc\d+", name)]
-    return {"shapelet_scale": length} | dict.fromkeys(scores, "" if dimensionless else f"{length}-1")
 
 
 def _results(config: Config, rule: str, **labels: str) -> pd.DataFrame:

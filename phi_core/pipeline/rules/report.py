@@ -16,11 +16,13 @@ from matplotlib.figure import Figure
 
 from phi_core.catalogue import comparison, flags
 from phi_core.pipeline import layout
+from phi_core.pipeline.chains import load_fit
+from phi_core.pipeline.items import Source
 from phi_core.pipeline.job import Job
 from phi_core.pipeline.known_types import read_types
 from phi_core.pipeline.reference import read_reference
 from phi_core.pipeline.results import Results
-from phi_core.pipeline.rules.catalogue import shapelet_units
+from phi_core.pipeline.shapelet_units import shapelet_units
 from phi_core.pipeline.site import FIGURES, GALAXIES, TABLES, Page, Shelf, write_galaxy
 from phi_core.pipeline.tables import read_results, read_table
 from phi_core.population.pca import PrincipalComponents
@@ -143,10 +145,10 @@ def _draws(results: Results, model: str, reference: pd.DataFrame) -> pd.DataFram
     """Draws of the reference's columns, indexed by id, for a bounded number of the galaxies that it has."""
     known = reference.dropna(how="all").index
     known = known[:: -(-len(known) // _MOST_STACKED) or 1]
-    galaxies, parts = results.galaxies(known), []
-    for name in known:
-        galaxy = galaxies.pop(name)  # or every stamp would stay in memory
-        if model in galaxy.models:
-            draws = pd.DataFrame(galaxy.fit(model).draws(_DRAWS_EACH))
-            parts.append(draws.filter(items=reference.columns).assign(id=name))
-    return pd.concat(parts).set_index("id") if parts else pd.DataFrame()
+    sources = results.fits[model]
+    parts = {
+        name: pd.DataFrame(load_fit(results.out, source).draws(_DRAWS_EACH)).filter(items=reference.columns)
+        for name in known
+        if isinstance(source := sources[name], Source)
+    }
+    return pd.concat(parts).droplevel(1) if parts else pd.DataFrame()
