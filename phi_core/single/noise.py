@@ -87,7 +87,7 @@ def _factor(ratio: float) -> float:
 
 def _refusal(ratio: float, source: str, cause: str) -> InputError:
     return InputError(
-        f"the sky scatters {ratio:.3g} times as much as the noise from {source} allows: {cause}. "
+        f"the sky's scatter is {ratio:.3g} times the noise from {source}: {cause}. "
         "If the noise is right, add --trust-noise"
     )
 

@@ -9,8 +9,10 @@ from scipy import ndimage
 from phi_core.arrays import Array
 from phi_core.errors import InputError
 from phi_core.imaging.cutout import Box, Exposure, Placement, place_stamp
+from phi_core.imaging.extent import NothingThere
 from phi_core.imaging.headers import celestial_wcs, pixel_scale_of, zeropoint_of
 from phi_core.imaging.segmentation import segment
+from phi_core.imaging.sky import estimate_sky
 from phi_core.imaging.stamp import Stamp
 from phi_core.inference.pixels import MAX_PIXELS
 from phi_core.models.psf import ImagePsf
@@ -68,8 +70,8 @@ def prepare(request: Request) -> Prepared:
     whole, header = read_image(request.image)
     psf, psf_note = _psf(request)
     frame, position = _frame(request, whole.shape, header)
-    pixels = _read_pixels(request, frame, frame.cut(whole))
-    pixels, place, masked = _find(request, frame, pixels, position, psf.fwhm)
+    unmasked = _read_pixels(request, frame, frame.cut(whole))
+    pixels, place, masked = _find(request, frame, unmasked, position, psf.fwhm)
     pixels, centre = pixels.cut(place.box), inside(place.box, place.centre)
     box = Box(frame.window.left + place.box.left, frame.window.bottom + place.box.bottom, place.box.shape)
     mask, flags = pixels.ignored, place.flags
@@ -92,6 +94,7 @@ def prepare(request: Request) -> Prepared:
         "Mask": f"{np.mean(mask):.1%} of pixels are ignored{': ' * bool(masked)}{', '.join(masked)}.",
         "Noise": noise.note,
         "Units": _units_note(zeropoint, scale),
+        **_hidden_sky_note(unmasked.cut(place.box), pixels.ignored),
     }
     return Prepared(stamp, box, centre, flags + noise.flags, notes)
 
@@ -149,6 +152,8 @@ def _frame(request: Request, shape: tuple[int, int], header: Header) -> tuple[Fr
 def _read_pixels(request: Request, frame: Frame, image: Array) -> _Pixels:
     # Mosaics and cutout services fill what they lack with zeros.
     missing = ~np.isfinite(image) | ndimage.binary_opening(image == 0, np.ones((5, 5)))
+    if missing.all():
+        raise InputError(f"every pixel of {request.image} is zero or not a number")
     noise = None
     if kind := next((kind for kind in NOISE_MAPS if getattr(request, kind)), None):
         noise = NoiseMap(name := getattr(request, kind), kind, frame.read(name, kind))
@@ -178,8 +183,25 @@ def _find(
         return pixels, Placement(window, near, ()), masked
     is_cutout = request.section or max(window.shape) <= (_SMALL_CUTOUT if position else LARGEST_CUTOUT)
     exposure = Exposure(pixels.image, pixels.ignored)
-    place = place_stamp(exposure, *galaxy(pixels.ignored), _LARGEST_SIDE, window if is_cutout else None)
+    try:
+        place = place_stamp(exposure, *galaxy(pixels.ignored), _LARGEST_SIDE, window if is_cutout else None)
+    except NothingThere:
+        if position:
+            raise
+        raise InputError(
+            "no galaxy stands out near the middle: give its position with --xy or --radec"
+        ) from None
     return pixels, replace(place, box=overlap(place.box, window)), masked
+
+
+def _hidden_sky_note(unmasked: _Pixels, ignored: Array) -> dict[str, str]:
+    """A mask that keeps the galaxy alone leaves its wings to set the sky."""
+    if np.mean(ignored & ~unmasked.ignored) < 0.5:
+        return {}
+    level = estimate_sky(unmasked.image, unmasked.ignored).level
+    return {
+        "Note": f"The mask hides most of the sky, which is at {level:.4g}. If the fit's is not, try --fix-sky."
+    }
 
 
 def _galaxy_note(given: bool, x: float, y: float) -> str:

@@ -1,4 +1,5 @@
 import gzip
+import re
 from pathlib import Path
 
 import numpy as np
@@ -145,6 +146,20 @@ def test_a_map_and_a_mask_are_told_apart_when_the_galaxy_is_off_the_middle():
     save(image=noisy(bright + draw(sersic(4e3, 3, 1), 42, 60, shape)))
     found = prepared("--mask mask.fits --no-auto-mask")
     assert found.centre == pytest.approx((42, 60), abs=1) and np.array_equal(found.stamp.mask, covered)
+
+
+def test_a_mask_that_hides_the_sky_is_pointed_out():
+    save(mask=~disc(*GALAXY, 14))
+    level = re.search(r"which is at (\S+)\. ", prepared("--mask mask.fits").notes["Note"])[1]
+    assert float(level) == pytest.approx(100, abs=0.5)
+    assert "Note" not in prepared().notes
+
+
+@pytest.mark.parametrize("level, message", [(0, "no galaxy stands out"), (np.nan, "every pixel")])
+def test_an_image_without_a_galaxy_is_refused(level, message):
+    save(image=noisy(np.full((60, 60), level)))
+    with pytest.raises(InputError, match=message):
+        prepared()
 
 
 def test_a_masked_nucleus_stays_masked():
