@@ -8,7 +8,6 @@ import sys
 import benchmarks  # noqa: F401
 
 # isort: split
-import numpy as np
 import pandas as pd
 from scipy import stats
 
@@ -31,6 +30,4 @@ if __name__ == "__main__":
         )
     p_values = pd.DataFrame(ranks).apply(lambda column: stats.kstest(column, "uniform").pvalue)
     print(p_values.round(3).to_string())
-    print(
-        f"{converged} of {count} converged; family-wise p = {np.minimum(1, len(p_values) * p_values.min()):.3f}"
-    )
+    print(f"{converged} of {count} converged; family-wise p = {min(1, len(p_values) * p_values.min()):.3f}")

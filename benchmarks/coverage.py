@@ -2,7 +2,8 @@
 
 Usage: python -m benchmarks.coverage smooth|structured [GALAXIES]
 
-Smooth galaxies are drawn by GalSim. Structured ones have arms, clumps or a real spiral's residuals, in a flawed image.
+Smooth galaxies are drawn by GalSim. Structured ones have arms, clumps or a real spiral's residuals, and
+lie in a flawed image.
 """
 
 import sys

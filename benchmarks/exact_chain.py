@@ -13,7 +13,6 @@ from phi_core.inference.derived import nearest_angle
 from phi_core.inference.diagnostics import diagnose
 from phi_core.inference.likelihood import ExactLikelihood
 from phi_core.inference.pixels import Pixels
-from phi_core.inference.posterior import log_prob
 from phi_core.inference.priors import Marginal, Prior
 from phi_core.inference.space import Space
 from phi_core.inference.walkers import Walkers
@@ -35,7 +34,7 @@ def compare(name: str) -> str:
         pixels, space.model, Renderer(stamp.psf, stamp.image.shape), as_batch(result.best_fit)
     )
     points = space.points({key: result.posterior[key].values.ravel() for key in free})
-    walkers = Walkers(log_prob(space, exact, 0.0), rng.choice(points, CHAINS), rng)
+    walkers = Walkers(lambda z: space.log_posterior(z, exact.log_likelihood), rng.choice(points, CHAINS), rng)
     root, history = 0.55 * np.linalg.cholesky(np.cov(points.T)), []
     for _ in range(STEPS):
         walkers.step(rng.standard_normal(walkers.points.shape) @ root.T)

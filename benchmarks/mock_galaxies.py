@@ -1,4 +1,4 @@
-"""Mock i-band galaxies for validation, smooth or with what real galaxies and images add. Fluxes are in counts."""
+"""Mock i-band galaxies in counts, smooth or with what real galaxies and images add."""
 
 from pathlib import Path
 
@@ -103,7 +103,7 @@ def real_residuals(truth: dict[str, float], rng: np.random.Generator, data: Path
 
 
 def observe(light: np.ndarray, rng: np.random.Generator, flawed: bool = False) -> Stamp:
-    """Add noise. A flawed image has noise that correlates by 0.25, a sky 1 count off and a PSF 2% too wide."""
+    """Add noise. A flawed image has a correlation of 0.25, a sky 1 count off and a PSF 2% too wide."""
     variance = (light + sky_counts("i")) / GAIN + DARK_VARIANCE
     noise = rng.standard_normal(_SHAPE)
     if flawed:

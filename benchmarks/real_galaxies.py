@@ -1,4 +1,4 @@
-"""The real stamps on which fits are validated: 229 SDSS spirals, and six GAMA galaxies in SDSS and in KiDS."""
+"""Real stamps for validation: 229 SDSS spirals, and six GAMA galaxies in SDSS and in KiDS."""
 
 import json
 from pathlib import Path

@@ -32,7 +32,7 @@ def errors(seed: int) -> tuple[float, float, str]:
         "sersic", {"x0": x0, "y0": y0, "sersic_flux": 1, **shapes}, psf=reference.star(psf_shape), shape=shape
     )
     truth = reference.sersic(x0, y0, r_e, n, q, pa, shape)
-    case = f"r_e {r_e:.1f}, n {n:.1f}, q {q:.2f}, pa {pa:.0f}, at ({x0:.0f}, {y0:.0f}) in {shape[1]} x {shape[0]}"
+    case = f"r_e {r_e:.1f}, n {n:.1f}, q {q:.2f}, pa {pa:.0f}, y {y0:.0f}, x {x0:.0f}, shape {ours.shape}"
     return abs(ours - truth).max() / truth.max(), abs(ours.sum() / truth.sum() - 1), case
 
 

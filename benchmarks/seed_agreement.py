@@ -1,4 +1,4 @@
-"""Do different seeds give the same posterior of real galaxies, how faithful is the compression, and at what cost?
+"""Whether seeds agree on real galaxies, how faithful the compression is, and what a fit costs.
 
 Usage: python -m benchmarks.seed_agreement [--model NAME] [--seeds N] [--every N] [NAME ...]
 """

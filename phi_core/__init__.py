@@ -6,16 +6,17 @@ from typing import TYPE_CHECKING, Any
 from phi_core.errors import InputError
 
 if TYPE_CHECKING:
-    from phi_core.api import fit
+    from phi_core.api import best_fit, fit
     from phi_core.models.render import render
     from phi_core.pipeline.results import open_results
     from phi_core.shapelets.decompose import decompose_shapelets
 
 __version__ = "0.1.0"
-__all__ = ["InputError", "__version__", "decompose_shapelets", "fit", "open_results", "render"]
+__all__ = ["InputError", "__version__", "best_fit", "decompose_shapelets", "fit", "open_results", "render"]
 
 # Imported on first use, since the scientific libraries take seconds to load.
 _HOMES = {
+    "best_fit": "phi_core.api",
     "decompose_shapelets": "phi_core.shapelets.decompose",
     "fit": "phi_core.api",
     "open_results": "phi_core.pipeline.results",

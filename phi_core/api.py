@@ -1,6 +1,7 @@
 """`fit`: one galaxy, from arrays to a posterior."""
 
 import time
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -8,11 +9,11 @@ import numpy as np
 from phi_core.arrays import Array
 from phi_core.errors import InputError
 from phi_core.imaging.stamp import Stamp
-from phi_core.inference.fitting import fit_model
+from phi_core.inference.fitting import best_parameters, fit_model
 from phi_core.inference.likelihood import LogLikelihood
-from phi_core.inference.priors import PriorSpec, check_priors
+from phi_core.inference.priors import Choices, PriorSpec, check_priors
 from phi_core.inference.space import LogPrior
-from phi_core.models.components import ModelLike, get_model
+from phi_core.models.components import Model, ModelLike, get_model
 from phi_core.models.psf import Psf
 from phi_core.result import FitResult
 
@@ -54,21 +55,29 @@ def fit(
         psf_error: the standard error of the PSF's width, as a fraction of it. It enters `err` alone.
         options: `centre`, `log_prior`, `log_likelihood` and `keep_adaptation`, as for `fit_stamp`.
     """
-    pixels = _floats("image", image)
+    stamp = _stamp(image, psf, sigma, variance, mask, mask_bits, zeropoint)
     wcs = getattr(image, "wcs", None) if wcs is None else wcs
     if pixel_scale is None and wcs is not None and wcs.has_celestial:
         pixel_scale = float(np.sqrt(wcs.celestial.proj_plane_pixel_area().to_value("arcsec2")))
-    stamp = Stamp(
-        image=pixels,
-        variance=_variance(image, pixels.shape, sigma, variance),
-        mask=_mask(pixels.shape, mask, mask_bits),
-        psf=psf if isinstance(psf, Psf) else _floats("PSF", psf),
-        wcs=wcs,
-        zeropoint=zeropoint,
-        pixel_scale=pixel_scale,
-        psf_error=psf_error,
-    )
+    stamp = replace(stamp, wcs=wcs, pixel_scale=pixel_scale, psf_error=psf_error)
     return fit_stamp(stamp, model, priors, sky, seed, **options)
+
+
+def best_fit(
+    image: Any,
+    *,
+    model: ModelLike = "bulge_disc",
+    priors: PriorSpec = "default",
+    sky: str | float = "free",
+    seed: int = 0,
+    **data: Any,
+) -> dict[str, float]:
+    """A quick look: the parameters of greatest likelihood, by the same global search, without errors.
+
+    `data` are `psf`, `sigma` or `variance`, `mask`, `mask_bits` and `zeropoint`, as for `fit`.
+    """
+    model = get_model(model)
+    return best_parameters(_stamp(image, **data), model, _choices(model, priors, sky), _generator(seed))
 
 
 def fit_stamp(
@@ -91,18 +100,44 @@ def fit_stamp(
         keep_adaptation: keep the traces of the sampler's early levels, as `adaptation`.
     """
     started, model = time.process_time(), get_model(model)
-    choices = check_priors(priors, model)
-    if sky != "free":
-        if isinstance(sky, str):
-            raise InputError(f'sky must be "free" or a number, not {sky!r}')
-        choices.settings.update(check_priors({"sky": sky}).settings)
     if not 0 <= stamp.psf_error < 1:
         raise InputError(f"psf_error is a fraction of the PSF's width, from 0 to 1, not {stamp.psf_error}")
-    if not isinstance(seed, int | np.integer) or seed < 0:
-        raise InputError(f"seed must be a whole number from 0 up, not {seed!r}")
-    found = fit_model(stamp, model, choices, np.random.default_rng(seed), centre, log_prior, log_likelihood)
+    found = fit_model(
+        stamp, model, _choices(model, priors, sky), _generator(seed), centre, log_prior, log_likelihood
+    )
     found.facts.update(seed=int(seed), cpu_seconds=time.process_time() - started)
     return FitResult.of(found, model, stamp, keep_adaptation)
+
+
+def _choices(model: Model, priors: PriorSpec, sky: str | float) -> Choices:
+    choices = check_priors(priors, model)
+    if sky == "free":
+        return choices
+    if isinstance(sky, str):
+        raise InputError(f'sky must be "free" or a number, not {sky!r}')
+    return replace(choices, settings=choices.settings | check_priors({"sky": sky}).settings)
+
+
+def _generator(seed: int) -> np.random.Generator:
+    if not isinstance(seed, int | np.integer) or seed < 0:
+        raise InputError(f"seed must be a whole number from 0 up, not {seed!r}")
+    return np.random.default_rng(seed)
+
+
+def _stamp(
+    image: Any,
+    psf: Any,
+    sigma: Any = None,
+    variance: Any = None,
+    mask: Any = None,
+    mask_bits: int | None = None,
+    zeropoint: float | None = None,
+) -> Stamp:
+    pixels = _floats("image", image)
+    noise, masked = _variance(image, pixels.shape, sigma, variance), _mask(pixels.shape, mask, mask_bits)
+    return Stamp(
+        pixels, noise, masked, psf if isinstance(psf, Psf) else _floats("PSF", psf), zeropoint=zeropoint
+    )
 
 
 def _floats(name: str, array: Any) -> Array:

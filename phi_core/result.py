@@ -31,14 +31,16 @@ def _fact(name: str, meaning: str) -> Any:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class FitResult:
-    """Attributes:
-    posterior: sampled and derived parameters, with dimensions (chain, draw). An angle's draws lie within 90
-        degrees of their circular mean, so some may be outside [0, 180).
-    sample_stats: `lp` and `log_likelihood` of each draw.
-    facts: the scalar results, the diagnostics and the prior, as stored.
-    stamp: the data, unless they were left out of a saved result.
-    adaptation: if kept, the free parameters at each `iteration`, with its `level`.
-    custom_model: the components, if they are not those of a built-in model. They are not saved.
+    """What `phi_core.fit` returns.
+
+    Attributes:
+        posterior: sampled and derived parameters, with dimensions (chain, draw). An angle's draws lie
+            within 90 degrees of their circular mean, so some may be outside [0, 180).
+        sample_stats: `lp` and `log_likelihood` of each draw.
+        facts: the scalar results, the diagnostics and the prior, as stored.
+        stamp: the data, unless they were left out of a saved result.
+        adaptation: if kept, the free parameters at each `iteration`, with its `level`.
+        custom_model: the components, if they are not those of a built-in model. They are not saved.
     """
 
     posterior: xr.Dataset
@@ -170,7 +172,8 @@ class FitResult:
 
     def _heading(self) -> str:
         state = "converged" if self.converged else "NOT converged"
-        return f"{self.model}, {state}: reduced χ² {self.reduced_chi2:.3f}, BIC {self.bic:.1f}, ln Z {self.log_evidence:.1f}"
+        scores = f"reduced χ² {self.reduced_chi2:.3f}, BIC {self.bic:.1f}, ln Z {self.log_evidence:.1f}"
+        return f"{self.model}, {state}: {scores}"
 
     def __repr__(self) -> str:
         table = self.summary().to_string(float_format="{:.5g}".format)

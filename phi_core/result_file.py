@@ -1,4 +1,4 @@
-"""A fit on disk: a Zarr hierarchy in ArviZ's layout, as a folder or a zip, that appears whole or not at all."""
+"""A fit on disk: a Zarr folder or zip in ArviZ's layout, which appears whole or not at all."""
 
 import shutil
 import tempfile

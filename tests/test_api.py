@@ -41,6 +41,12 @@ def test_every_model_recovers_its_own_galaxy(name):
     assert_recovers(fit(mocks.observe(name, truth), model=name), truth)
 
 
+def test_the_quick_best_fit_is_the_full_fits(plain):
+    quick = phi_core.best_fit(IMAGE, sigma=1, psf=mocks.PSF, mask=MASK, model="sersic")
+    for name, error in plain.summary().err.items():
+        assert quick[name] == pytest.approx(plain.best_fit[name], abs=0.1 * error)
+
+
 @pytest.mark.parametrize("scale", [1e-9, 1e6])
 def test_units_do_not_matter(plain, scale):
     scaled, expected = fit(IMAGE * scale, sigma=scale, mask=MASK), plain.summary()

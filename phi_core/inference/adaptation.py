@@ -21,7 +21,7 @@ _T_CRITICAL = 2.353  # Student's t with three degrees of freedom, at p = 0.1
 
 @dataclass
 class Trace:
-    """Where the first few walkers were after each step, at which level, and which levels reached their cap."""
+    """The first few walkers after each step, that step's level, and the levels that reached their cap."""
 
     points: list[Array] = field(default_factory=list)
     levels: list[str] = field(default_factory=list)
@@ -33,7 +33,7 @@ class Trace:
 
 
 def is_flat(history: list[Array], negligible: Array | float) -> bool:
-    """Whether lines through the last five values have slopes that are insignificant, or too small to matter."""
+    """Whether the slopes through the last five values are insignificant, or too small to matter."""
     if len(history) < _TESTED_WINDOWS:
         return False
     time = np.arange(_TESTED_WINDOWS) - (_TESTED_WINDOWS - 1) / 2
@@ -46,10 +46,12 @@ def is_flat(history: list[Array], negligible: Array | float) -> bool:
 
 
 class Adaptation:
-    """Args:
-    modes: a point in each mode, shape (k, d).
-    covariances: rough covariances about them, shape (k, d, d).
-    blocks: the coordinates that level one moves together.
+    """Walkers dispersed about some modes, and what they learn of each.
+
+    Args:
+        modes: a point in each mode, shape (k, d).
+        covariances: rough covariances about them, shape (k, d, d).
+        blocks: the coordinates that level one moves together.
     """
 
     def __init__(

@@ -20,7 +20,7 @@ _RIDGE = 3e-5  # the relative precision of the features
 
 
 class Features:
-    """The transform on a spiral of wavevectors, scaled so that distances approximate χ (Parseval's theorem)."""
+    """The transform on a spiral of wavevectors, scaled by Parseval's theorem so that distance is about χ."""
 
     def __init__(self, exact: ExactLikelihood, near: Values) -> None:
         """`near` is one set of parameters, whose centres become the origins of phase."""
@@ -53,11 +53,14 @@ class Features:
 
 @dataclass(frozen=True, eq=False)
 class CompressedLikelihood:
+    """χ² = |(features - origin) @ factor - target|² + constant."""
+
     features: Features
     origin: Array
     factor: Array
     target: Array
     constant: float
+    log_norm: float
 
     def residuals(self, values: Values) -> Array:
         """Shape (n, m). Their squares sum to χ² less a constant."""
@@ -67,9 +70,9 @@ class CompressedLikelihood:
         residuals -= self.target
         return residuals
 
-    def chi2(self, values: Values) -> Array:
+    def log_likelihood(self, values: Values) -> Array:
         residuals = self.residuals(values)
-        return np.vecdot(residuals, residuals).astype(float) + self.constant
+        return self.log_norm - (np.vecdot(residuals, residuals).astype(float) + self.constant) / 2
 
 
 class Snapshots:
@@ -131,4 +134,6 @@ class Snapshots:
         target = scipy.linalg.solve_triangular(factor, solver @ slopes, lower=True)
         factor, target = factor.astype(np.float32), target.astype(np.float32)
         constant = float(chi2[best] - target.astype(float) @ target)
-        return CompressedLikelihood(self._features, self._phi[best], factor, target, constant)
+        return CompressedLikelihood(
+            self._features, self._phi[best], factor, target, constant, self._exact.pixels.log_norm
+        )

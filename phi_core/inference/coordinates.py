@@ -23,10 +23,12 @@ _SOFTENING = 0.06  # η = √(ρ² + this²) - this
 
 
 class Coordinates:
-    """Attributes:
-    logarithmic: whether each plain coordinate is a logarithm.
-    units: what each parameter is divided by.
-    ellipses: rows of the indices of q, the angle and the radius, wherever the first two form a shear.
+    """The map between points and a prior's free parameters.
+
+    Attributes:
+        logarithmic: whether each plain coordinate is a logarithm.
+        units: what each parameter is divided by.
+        ellipses: rows of the indices of q, the angle and the radius, wherever the first two form a shear.
     """
 
     def __init__(self, model: Model, prior: Prior, pixels: Pixels) -> None:

@@ -1,4 +1,4 @@
-"""The joint limits that keep a bulge inside its disc (Argyle et al. Table 1), as margins that must be positive."""
+"""The joint limits that keep a bulge inside its disc (Argyle et al. Table 1)."""
 
 from dataclasses import dataclass
 

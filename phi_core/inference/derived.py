@@ -45,7 +45,9 @@ def _total_half_light_radius(model: Model, values: Values) -> Array:
         return radii[0]
 
     def light_outside(r: Array) -> Array:
-        return sum(part.get(values, "flux") * (0.5 - part.enclosed(values, r)) for part in model.components)
+        return np.sum(
+            [part.get(values, "flux") * (0.5 - part.enclosed(values, r)) for part in model.components], axis=0
+        )
 
     return _root(light_outside, np.maximum(radii.min(axis=0), 1e-3), np.maximum(radii.max(axis=0), 1e-3))
 
@@ -77,7 +79,7 @@ def _bulge_dominated_radius(bulge: Sersic, disc: Exponential, values: Values) ->
 
 
 def _root(falling: Callable[[Array], Array], low: Array, high: Array) -> Array:
-    """Where a function turns negative: bisection in ln r, and a last linear step that keeps the result smooth."""
+    """Where a function turns negative: bisection in ln r, then a linear step to keep it smooth."""
     for _ in range(9):
         middle = np.sqrt(low * high)
         inside = falling(middle) > 0

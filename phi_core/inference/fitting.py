@@ -8,7 +8,7 @@ import numpy as np
 
 from phi_core.arrays import Array
 from phi_core.imaging.stamp import Stamp
-from phi_core.inference import flags
+from phi_core.inference import flags, maximum
 from phi_core.inference.comparison import bic
 from phi_core.inference.derived import unwrap_angles, with_derived
 from phi_core.inference.likelihood import ExactLikelihood, LogLikelihood
@@ -17,7 +17,7 @@ from phi_core.inference.pixels import Pixels
 from phi_core.inference.posterior import Posterior, sample_compressed, sample_exactly
 from phi_core.inference.priors import Choices, Marginal, build_prior
 from phi_core.inference.quoted_errors import quoted_errors
-from phi_core.inference.search import search
+from phi_core.inference.search import Search, search
 from phi_core.inference.space import LogPrior, Space
 from phi_core.models.components import Model, row
 from phi_core.models.render import Renderer
@@ -25,11 +25,13 @@ from phi_core.models.render import Renderer
 
 @dataclass(frozen=True)
 class Fit:
-    """Attributes:
-    draws: each parameter and derived quantity, shape (chain, draw).
-    log_prob: ln(prior x likelihood) of each draw, as a density in the sampler's coordinates.
-    trace: the parameters during adaptation, shape (chain, iteration), with each iteration's level in `levels`.
-    facts: everything else, as JSON can hold it.
+    """A finished fit, as plain arrays.
+
+    Attributes:
+        draws: each parameter and derived quantity, shape (chain, draw).
+        log_prob: ln(prior x likelihood) of each draw, as a density in the sampler's coordinates.
+        trace: the parameters during adaptation, shape (chain, iteration), which `levels` labels.
+        facts: everything else, as JSON can hold it.
     """
 
     draws: dict[str, Array]
@@ -49,13 +51,7 @@ def fit_model(
     log_prior: LogPrior | None = None,
     log_likelihood: LogLikelihood | None = None,
 ) -> Fit:
-    pixels = Pixels.of(stamp)
-    renderer = Renderer(stamp.psf, pixels.data.shape)
-    pilot, centres = _locate(pixels, renderer, choices, centre)
-    space = Space(model, build_prior(model, choices, pixels, centres, pilot["sersic_pa"]), pixels, log_prior)
-    found = search(space, pixels, renderer, pilot, rng)
-    rivals = found.modes.points[found.modes.costs < found.modes.costs[0] + 10]
-    exact = ExactLikelihood(pixels, model, renderer, space.values(rivals))
+    space, exact, found = _search(stamp, model, choices, rng, centre, log_prior)
 
     def quantities(z: Array) -> dict[str, Array]:
         return unwrap_angles(model, with_derived(model, space.values(z), stamp.zeropoint))
@@ -68,8 +64,8 @@ def fit_model(
         )
 
     chains = posterior.chains
-    points = chains.points.reshape(-1, len(space.names))
-    best = row(quantities(posterior.best), 0)
+    points = chains.pooled
+    best = row(quantities(posterior.best.point), 0)
     failures = ["not_converged"] * (not chains.diagnostics.converged) + ["search_unsettled"] * (
         not found.settled
     )
@@ -86,6 +82,32 @@ def fit_model(
     return Fit(
         chains.quantities, chains.log_prob, chains.log_prob - log_priors, *_trace(space, posterior), facts
     )
+
+
+def best_parameters(
+    stamp: Stamp, model: Model, choices: Choices, rng: np.random.Generator
+) -> dict[str, float]:
+    """The parameters of greatest likelihood, with no posterior."""
+    space, exact, found = _search(stamp, model, choices, rng)
+    best = space.values(maximum.without_sampling(space, exact, found, rng).point)
+    return row(unwrap_angles(model, with_derived(model, best, stamp.zeropoint)), 0)
+
+
+def _search(
+    stamp: Stamp,
+    model: Model,
+    choices: Choices,
+    rng: np.random.Generator,
+    centre: tuple[float, float] | None = None,
+    log_prior: LogPrior | None = None,
+) -> tuple[Space, ExactLikelihood, Search]:
+    pixels = Pixels.of(stamp)
+    renderer = Renderer(stamp.psf, pixels.data.shape)
+    pilot, centres = _locate(pixels, renderer, choices, centre)
+    space = Space(model, build_prior(model, choices, pixels, centres, pilot["sersic_pa"]), pixels, log_prior)
+    found = search(space, pixels, renderer, pilot, rng)
+    rivals = found.modes.points[found.modes.costs < found.modes.costs[0] + 10]
+    return space, ExactLikelihood(pixels, model, renderer, space.values(rivals)), found
 
 
 def _locate(
@@ -106,7 +128,7 @@ def _locate(
 
 
 def _typical(points: Array) -> Array:
-    """The draw nearest to the medians, shape (1, d). The medians themselves may lie off a curved posterior."""
+    """The draw nearest to the medians, shape (1, d). They themselves may lie off a curved posterior."""
     ranks = points.argsort(axis=0).argsort(axis=0) - len(points) / 2
     return points[[(ranks**2).sum(axis=1).argmin()]]
 
@@ -114,11 +136,11 @@ def _typical(points: Array) -> Array:
 def _statistics(space: Space, exact: ExactLikelihood, posterior: Posterior) -> dict[str, Any]:
     chains, free, count = posterior.chains, len(space.names), exact.pixels.count
     return {
-        "max_log_likelihood": float(posterior.max_log_likelihood),
-        "bic": bic(posterior.max_log_likelihood, free, count),
+        "max_log_likelihood": posterior.best.log_likelihood,
+        "bic": bic(posterior.best.log_likelihood, free, count),
         "log_evidence": chains.log_evidence,
         "log_evidence_error": chains.log_evidence_error,
-        "reduced_chi2": float(exact.chi2(space.values(posterior.best))[0] / (count - free)),
+        "reduced_chi2": float(exact.chi2(space.values(posterior.best.point))[0] / (count - free)),
         "n_pixels": count,
         "compression_error": posterior.compression_error,
         "r_hat": chains.diagnostics.r_hat,
@@ -132,7 +154,7 @@ def _statistics(space: Space, exact: ExactLikelihood, posterior: Posterior) -> d
 def _flags(space: Space, exact: ExactLikelihood, posterior: Posterior, best: dict[str, float]) -> list[str]:
     medians = {name: np.median(draws) for name, draws in posterior.chains.quantities.items()}
     return [
-        *flags.posterior_flags(space, posterior.chains.points.reshape(-1, len(space.names))),
+        *flags.posterior_flags(space, posterior.chains.pooled),
         *flags.structure_flags(space.model, medians, exact.renderer.psf),
         *flags.image_flags(exact, best),
         *flags.psf_flags(exact.renderer.psf),

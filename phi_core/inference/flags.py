@@ -14,9 +14,9 @@ FLAGS = {
     "at_limit": "The posterior reaches a limit of the prior, which therefore shapes the result.",
     "several_modes": "Separate solutions fit about equally well, and a median may lie between them.",
     "unresolved": "The source is hardly wider than the PSF, and may be a star.",
-    "unresolved_bulge": "The bulge's r_e is under 0.8 of the PSF's FWHM, so its size and index are unreliable.",
+    "unresolved_bulge": "The bulge's r_e is under 0.8 PSF FWHM, so its size and index are unreliable.",
     "swapped_components": "The bulge is no more central than the disc, so the two may have swapped roles.",
-    "poor_fit": "Residuals on the galaxy have over twice the variance of the noise: arms, a bar, dust or a neighbour.",
+    "poor_fit": "χ² exceeds 2 a pixel on the galaxy: it may have arms, a bar, dust or a neighbour.",
     "mostly_masked": "Over 40% of the model's light in the image falls on masked pixels.",
     "edge_cut": "Over a quarter of the model's light lies beyond the edge of the data, and is extrapolated.",
     "psf_truncated": "The PSF image ends while its wings still hold over 1% of the light.",
@@ -38,7 +38,7 @@ def posterior_flags(space: Space, points: Array) -> list[str]:
 
 
 def _has_gap(points: Array) -> bool:
-    """Whether some coordinate splits into two groups, of at least 5% each, that lie far apart for their widths."""
+    """Whether some coordinate splits into two groups of at least 5%, far apart for their widths."""
     ordered = np.sort(points - points.mean(axis=0), axis=0)
     left = np.arange(1, len(points))[:, None]
     right = len(points) - left

@@ -38,10 +38,12 @@ def jacobian(function: Batched, points: Array, at_points: Array, widths: Array) 
 
 @dataclass(frozen=True)
 class LeastSquares:
-    """Attributes:
-    residuals: from points (n, d) to (n, m).
-    margins: from points to (n, c), all of which must stay positive.
-    widths: the largest step worth taking in each coordinate.
+    """A sum of squares to minimise.
+
+    Attributes:
+        residuals: from points (n, d) to (n, m).
+        margins: from points to (n, c), all of which must stay positive.
+        widths: the largest step worth taking in each coordinate.
     """
 
     residuals: Batched
@@ -77,7 +79,7 @@ class LeastSquares:
         return Minima(points, costs, hessians + np.diag(self.widths**-2))
 
     def _step(self, points: Array, hessians: Array, gradients: Array, damping: Array) -> tuple[Array, Array]:
-        """Damped steps that slide along the limits that they meet, and which of them end inside all limits."""
+        """Damped steps that slide along the limits that they meet, and which end inside all limits."""
         diagonal = damping[:, None] * hessians.diagonal(axis1=1, axis2=2) + self.widths**-2
         matrices = hessians + diagonal[:, None] * np.eye(len(self.widths))
         steps = -np.linalg.solve(matrices, gradients[..., None])[..., 0]
@@ -88,7 +90,7 @@ class LeastSquares:
         if blocked.size:
             arguments = (points, matrices, gradients, steps, after)
             steps[blocked], after[blocked] = self._slide(*(each[blocked] for each in arguments))
-        allowed = (after >= 0).all(axis=1)
+        allowed = after.min(axis=1, initial=np.inf) >= 0
         return points + steps * allowed[:, None], allowed
 
     def _slide(

@@ -13,6 +13,9 @@ from phi_core.models.render import Renderer
 LogLikelihood = Callable[[Array], float]
 """A user's ln L, as a function of the model image with its sky, in the image's units."""
 
+BatchedLikelihood = Callable[[Values], Array]
+"""From a batch of parameters to their ln L."""
+
 
 class Bins:
     """Square bins that double in size with each doubling of the distance from a galaxy.
@@ -66,6 +69,9 @@ class ExactLikelihood:
 
     def chi2(self, values: Values) -> Array:
         return np.array([self.product(residual, residual) for residual in self.residuals(values)])
+
+    def log_likelihood(self, values: Values) -> Array:
+        return self.pixels.log_norm - self.chi2(values) / 2
 
     def binned(self, residual: Array, bins: Bins) -> Array:
         """A residual image's bins, each in units of its own noise."""

@@ -77,7 +77,7 @@ def fit_pilot(pixels: Pixels, renderer: Renderer, centre: dict[str, Marginal]) -
 
 
 def _find_peak(pixels: Pixels, centre: dict[str, Marginal]) -> Peak:
-    """Matched filters on a pyramid of block sums. A peak counts for less the farther it is from the middle."""
+    """Matched filters on a pyramid of block sums. Peaks far from the middle count for less."""
     x_prior, y_prior = centre["x0"], centre["y0"]
     signal, weight, block = pixels.data * pixels.weight, pixels.weight, 1
     best_score, best = -np.inf, None

@@ -1,4 +1,4 @@
-"""A stamp's usable pixels, in units of their own noise, so that nothing later depends on the image's units."""
+"""A stamp's usable pixels, in units of their own noise, so that nothing depends on the image's units."""
 
 from dataclasses import dataclass
 

@@ -16,7 +16,8 @@ from phi_core.models.render import check_range, drawable_range
 
 PriorSpec = str | Mapping[str, Any]
 """A preset's name, or a mapping from parameters to a number (fixed), a pair (bounds), a name (tied), a
-distribution or a `Formula`. It may also hold "preset", "cuts", and "limits": named formulae that must be positive.
+distribution or a `Formula`. It may also hold "preset", "cuts", and "limits", which names
+formulae that must stay positive.
 """
 
 Formula = Callable[[Values], Array]
@@ -98,7 +99,7 @@ def check_priors(spec: PriorSpec, model: Model | None = None) -> Choices:
     """Check a specification. It may name parameters of any built-in model, so that one serves several."""
     if not isinstance(spec, str | Mapping):
         raise InputError(f"priors must be a preset's name or a mapping, not {spec!r}")
-    given = {"preset": spec} if isinstance(spec, str) else dict(spec)
+    given: dict[str, Any] = {"preset": spec} if isinstance(spec, str) else dict(spec)
     preset = _one_of("prior preset", given.pop("preset", "default"), _PRESETS)
     cuts = _one_of("set of cuts", given.pop("cuts", _PRESETS[preset][0]), CUTS)
     limits = given.pop("limits", {})

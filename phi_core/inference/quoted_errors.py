@@ -68,7 +68,7 @@ def _linear_errors(
         jacobian(blocked, point, residual, space.widths).reshape(point.shape[1], -1, _BLOCK**2).swapaxes(0, 1)
     )
     curvatures = (slopes @ slopes.mT).astype(float)
-    precision = curvatures.sum(axis=0) + np.diag(_prior_precision(space))
+    precision = curvatures.sum(axis=0) + np.diag(space.widths**-2)
     pulls = np.matvec(slopes, residual.reshape(-1, _BLOCK**2))
     shifts = np.linalg.solve(precision - curvatures, pulls[..., None])[..., 0]
     covariance = np.linalg.inv(precision)
@@ -80,10 +80,6 @@ def _linear_errors(
             slopes, (blocked(point, wider) - residual).reshape(-1, _BLOCK**2)
         ).sum(axis=0)
     return covariance @ curvatures.sum(axis=0) @ covariance, shifts.T @ shifts, psf_shift
-
-
-def _prior_precision(space: Space) -> Array:
-    return space.widths**-2
 
 
 def _in_blocks(image: Array) -> Array:

@@ -37,10 +37,14 @@ class Chains:
     log_evidence: float
     log_evidence_error: float
 
+    @property
+    def pooled(self) -> Array:
+        return self.points.reshape(-1, self.points.shape[2])
+
 
 @dataclass(frozen=True)
 class _Run:
-    """Walkers after each cycle, shapes (cycle, walker, d) and (cycle, walker), and every jump proposed to them."""
+    """Walkers after each cycle, with dimensions (cycle, walker), and every jump proposed to them."""
 
     points: Array
     densities: Array
@@ -100,7 +104,7 @@ class Sampler:
             self._explore_gaps(run)
 
     def _explore_gaps(self, run: _Run) -> None:
-        """Send a few walkers to where the mixture falls shortest of the target, since chains would stick there."""
+        """Send a few walkers to where the mixture most underrates the target, since chains stick there."""
         worst = np.argpartition(-run.log_weights, _SCOUTS)[:_SCOUTS]
         points = self.walkers.points.copy()
         points[TRACED + self._rng.choice(len(points) - TRACED, _SCOUTS, replace=False)] = run.proposals[worst]
@@ -123,7 +127,7 @@ class Sampler:
         return Chains(points, densities, quantities, diagnose(quantities), log_evidence, error)
 
     def _advance(self, walkers: Walkers, cycles: int, jumps: int, steps: int) -> _Run:
-        """Cycles of jumps and then random-walk steps. Jumps do not depend on the state, so are costed at once."""
+        """Cycles of jumps, then random-walk steps. Jumps ignore the state, so all are evaluated at once."""
         count, size = walkers.points.shape
         proposals = self._mixture.draw(self._rng, cycles * count * jumps)
         batches = np.array_split(proposals, 1 + len(proposals) // _BATCH)
@@ -138,7 +142,7 @@ class Sampler:
         points, densities = np.empty((cycles, count, size)), np.empty((cycles, count))
         jumped = stepped = 0
         for cycle, offered in enumerate(zip(*by_cycle, strict=True)):
-            jumped += walkers.jump(*offered, walkers.densities - self._mixture.log_density(walkers.points))
+            jumped += walkers.jump(walkers.densities - self._mixture.log_density(walkers.points), *offered)
             stepped += sum(walkers.step(offset).sum() for offset in offsets[cycle])
             points[cycle], densities[cycle] = walkers.points, walkers.densities
         return _Run(

@@ -59,7 +59,7 @@ def search(
         if agreed == agreements or rounds == _MAX_ROUNDS:
             modes = found.take(np.flatnonzero(found.costs < record + _RELEVANT)[:_MAX_MODES])
             return Search(modes, snapshots.compress(), rounds, settled=agreed > 0)
-        snapshots.add(space.values(_around(space, found, rng)))
+        snapshots.add(space.values(surroundings(space, found, rng)))
         # A search that is still finding things after several rounds is a hard one, and gets more starts.
         more = draw_starts(space, pilot, found.points[0], fresh * (1 + rounds // 4), rng)
         starts = np.concatenate([found.points, more])
@@ -85,7 +85,7 @@ def _distinct(found: Minima, limit: int) -> Minima:
     return found.take(np.array(kept[:limit]))
 
 
-def _around(space: Space, found: Minima, rng: np.random.Generator) -> Array:
+def surroundings(space: Space, found: Minima, rng: np.random.Generator) -> Array:
     """Points a few sigma from the better minima, to teach the compression their surroundings."""
     size = len(space.names)
     owners = np.repeat(

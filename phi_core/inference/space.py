@@ -20,10 +20,12 @@ LogPrior = Callable[[dict[str, float]], float]
 
 
 class Space:
-    """Attributes:
-    names: the free parameters.
-    widths: for each coordinate, a step that changes an image thoroughly, if the prior allows one so large.
-    limits: what each of the `margins` limits.
+    """One model's parameters on one stamp.
+
+    Attributes:
+        names: the free parameters.
+        widths: for each coordinate, a step that changes an image thoroughly, or half of a narrower prior.
+        limits: what each of the `margins` limits.
     """
 
     def __init__(self, model: Model, prior: Prior, pixels: Pixels, log_prior: LogPrior | None = None) -> None:
@@ -50,7 +52,7 @@ class Space:
 
     @property
     def blocks(self) -> list[list[int]]:
-        """The coordinates that the sampler's first level moves together: centres, profiles, shapes, the sky."""
+        """The coordinates that level one moves together: centres, profiles, shapes, the sky."""
         blocks: dict[tuple[str, str], list[int]] = {}
         for i, name in enumerate(self.names):
             suffix = self.model.suffixes[name]
@@ -116,7 +118,7 @@ class Space:
             log_density[~(self._joint_margins(values).min(axis=0) >= 0)] = -np.inf
         if self._users_log_prior:
             for i in np.flatnonzero(log_density > -np.inf):
-                log_density[i] += self._users_log_prior(row(values, i))
+                log_density[i] += self._users_log_prior(row(values, int(i)))
 
     @cached_property
     def log_joint_mass(self) -> float:

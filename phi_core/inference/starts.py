@@ -14,12 +14,12 @@ def draw_starts(
 ) -> Array:
     """Up to `count` allowed points. Given the `best` point so far, half keep all of it but one component."""
     spare = 40 * count
-    values = _scatter(space, pilot, spare, rng)
+    from_prior = space.draw(rng, spare)
+    values = from_prior | _scatter(space, pilot, spare, rng)
     if best is not None and len(space.model.components) > 1:
         _keep_most_of(space, space.values(best[None]), values, rng)
-    from_prior = space.draw(rng, spare)
     for name, marginal in space.prior.free.items():
-        guess = values.get(name, from_prior[name])
+        guess = values[name]
         if space.model.suffixes[name] == "pa":
             guess = marginal.low + (guess - marginal.low) % 180
         values[name] = np.where((guess > marginal.low) & (guess < marginal.high), guess, from_prior[name])
@@ -61,4 +61,4 @@ def _keep_most_of(space: Space, best: Values, values: dict[str, Array], rng: np.
     values["sky"] = np.where(mutated, best["sky"], values["sky"])
     for i, component in enumerate(components):
         for name in (f"{component.name}_{suffix}" for suffix in component.suffixes):
-            values[name] = np.where(mutated & (redrawn != i), best[name], values.get(name, best[name]))
+            values[name] = np.where(mutated & (redrawn != i), best[name], values[name])

@@ -24,7 +24,7 @@ class Walkers:
         self.points[accepted], self.densities[accepted] = proposals[accepted], densities[accepted]
         return accepted
 
-    def jump(self, proposals: Array, densities: Array, log_weights: Array, own_log_weights: Array) -> int:
+    def jump(self, own_log_weights: Array, proposals: Array, densities: Array, log_weights: Array) -> int:
         """Successive Metropolis-Hastings steps to independent proposals, shape (n, m, d).
 
         A log weight is ln(target / proposal density). Returns how many steps were accepted.

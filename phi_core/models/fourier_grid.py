@@ -13,7 +13,7 @@ from phi_core.compiled import kernel
 from phi_core.models.psf import Psf
 
 SPLIT = 15.0
-"""The window's scale in radians per period: low enough for few nodes, high enough to fade within half of one."""
+"""The window's scale in radians per period: less would not fade in half a period; more needs more nodes."""
 
 _WINDOW_EDGE = 3.6
 

@@ -90,7 +90,7 @@ class Renderer:
 def _wing_gap(component: Component, values: Values, least: Array, farthest: Array, leak: float) -> Array:
     """How far a periodic copy must be from the image for the high frequencies in its wings to have faded.
 
-    The window passes (k/k0)^4 of structure with wavenumber k. That removes round wings, but not a thin disc's.
+    The window passes (k/k0)^4 of structure at wavenumber k, which removes round wings but not a thin disc's.
     """
     gaps = least * _LADDER
     k0, r = SPLIT / (gaps + farthest), gaps * _DEPTHS

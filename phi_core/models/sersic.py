@@ -1,4 +1,4 @@
-"""The Sérsic law (Argyle et al. eq. 2) for unit flux and unit half-light radius, and its Fourier transform."""
+"""The Sérsic law (Argyle et al. eq. 2) for unit flux and half-light radius, and its Fourier transform."""
 
 from functools import cache
 

@@ -42,7 +42,7 @@ def space_of(model, priors="default", log_prior=None):
 
 
 def ranks_of_truth(model, seed, preset="default"):
-    """Draw a galaxy from the prior and fit it. Returns the share of draws below each true value, and the fit."""
+    """Fit a galaxy drawn from the prior. Returns the share of draws below each true value, and the fit."""
     rng, priors = np.random.default_rng([seed, 1]), BOUNDS | {"preset": preset}
     space = space_of(model, priors)
     candidates = space.draw(rng, 500)

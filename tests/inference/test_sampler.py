@@ -74,7 +74,7 @@ def test_every_chain_weighs_the_two_modes_rightly():
 def test_a_sampler_without_the_hastings_correction_fails(target, monkeypatch):
     jump = Walkers.jump
     monkeypatch.setattr(
-        Walkers, "jump", lambda self, x, density, *_: jump(self, x, density, density, self.densities)
+        Walkers, "jump", lambda self, _, x, density, __: jump(self, self.densities, x, density, density)
     )
     assert least_p_value(target, run(target)[1]) < 1e-3
 
