@@ -1,12 +1,11 @@
 """Flux and size errors of mock galaxies injected into real frames, from the stamp stages alone.
 
-    python -m benchmarks.injection [GALAXIES_PER_FRAME]
+    python -m benchmarks.injection
 
 Each mock lands at a random place, whatever is there already, and is cut out, masked and weighted as a real
 galaxy is. A plain least-squares Sérsic fit with a free sky then measures it.
 """
 
-import sys
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
@@ -79,13 +78,13 @@ def inject(
     )
 
 
-def measure(scene: Exposure, truth: dict[str, float], psf: ImagePsf, masked: bool = True) -> dict:
+def measure(scene: Exposure, truth: dict[str, float], psf: ImagePsf) -> dict:
     placed = place_stamp(scene, truth["x0"], truth["y0"], SIZE)
     box = placed.box
     image, bad = box.cut(scene.image, 0), box.cut(scene.bad, True)
     found = segment(image, bad, (placed.centre[0] - box.left, placed.centre[1] - box.bottom), psf.fwhm)
     sigma = np.sqrt(build_variance(image, bad, box.cut(scene.variance, 1), scene.per_flux.mean()))
-    used = ~bad & ~(found.mask & masked)
+    used = ~bad & ~found.mask
     renderer = Renderer(psf, box.shape)
     start = truth | {"x0": truth["x0"] - box.left, "y0": truth["y0"] - box.bottom}
     offset = np.array([name == "sky" for name in LIMITS])  # as the steps of the derivatives are relative
@@ -117,12 +116,12 @@ def scenes(mirror: Path, field: Field, count: int) -> Iterator[tuple[Exposure, d
         yield inject(frame, truth, psf, box, rng), truth, psf
 
 
-def errors(mirror: Path, fields: list[tuple[int, int, int]], count: int, masked: bool = True) -> pd.DataFrame:
+def errors(mirror: Path, fields: list[tuple[int, int, int]], count: int) -> pd.DataFrame:
     rows = []
     for field in fields:
         for scene, truth, psf in scenes(mirror, Field(*field), count):
             try:
-                rows.append(truth | measure(scene, truth, psf, masked))
+                rows.append(truth | measure(scene, truth, psf))
             except NothingThere:  # under a far brighter source: its row would say so
                 rows.append(truth | {"flux": np.nan, "r_e": np.nan, "flags": "no_source"})
     table = pd.DataFrame(rows)
@@ -132,13 +131,11 @@ def errors(mirror: Path, fields: list[tuple[int, int, int]], count: int, masked:
 
 
 def main() -> None:
-    for masked in (True, False):
-        table = errors(DATA / "sdss", FIELDS, int(sys.argv[1]) if sys.argv[1:] else 50, masked)
-        print(f"{len(table)} galaxies, {'with' if masked else 'without'} the segmentation's masks")
-        for name, error in table[["flux", "r_e"]].items():
-            print(f"  {name}: median error {error.median():+.2%}, median |error| {error.abs().median():.2%}")
-        print(f"  flagged: {(table['flags'] != '').mean():.1%}")
-        print(f"  wrong by over 20% and not flagged: {table['silently_wrong'].mean():.1%}")
+    table = errors(DATA / "sdss", FIELDS, 40)
+    for name, error in table[["flux", "r_e"]].items():
+        print(f"{name}: median error {error.median():+.2%}, median |error| {error.abs().median():.2%}")
+    print(f"flagged: {(table['flags'] != '').mean():.1%} of {len(table)}")
+    print(f"wrong by over 20% and not flagged: {table['silently_wrong'].mean():.1%}")
 
 
 if __name__ == "__main__":

@@ -8,11 +8,13 @@ from pathlib import Path
 import galsim
 import numpy as np
 from astropy.io import fits
+from scipy import ndimage
 from scipy.signal import resample
 
 from benchmarks import DATA
 from phi_core.imaging.cutout import Exposure
 from phi_core.imaging.moffat import moffat_from_stars
+from phi_core.imaging.weights import build_variance
 from phi_core.sdss.field import BANDS, Field
 from phi_core.sdss.frame import read_frame
 from phi_core.sdss.noise import chip_noise
@@ -59,6 +61,13 @@ def moffat_errors(mirror: Path, field: Field, frame: Exposure) -> np.ndarray:
     )
 
 
+def sky_scatter(frame: Exposure) -> float:
+    """The standard deviation of image / sigma, away from sources."""
+    normalised = frame.image / np.sqrt(build_variance(frame.image, frame.bad, frame.variance, frame.per_flux))
+    sources = ndimage.maximum_filter(ndimage.uniform_filter(normalised, 5) > 0.9, 15)
+    return normalised[~sources & ~frame.bad].std()
+
+
 def main() -> None:
     mirror = DATA / "sdss"
     for band in "gri":
@@ -66,7 +75,9 @@ def main() -> None:
         rms, worst = np.sqrt(np.mean(errors**2, axis=0)), np.abs(errors).max(axis=0)
         print(f"psField - photoObj in {band}, (size, e1, e2): rms {rms.round(4)}, worst {worst.round(4)}")
     for field in FIELDS_WITH_PSFIELD:
-        errors = moffat_errors(mirror, field, open_frame(mirror, field))
+        frame = open_frame(mirror, field)
+        print(f"Normalised scatter of blank sky in {field}: {sky_scatter(frame):.3f}")
+        errors = moffat_errors(mirror, field, frame)
         print(
             f"Moffat / psField - 1 in {field}: median {np.median(errors):+.1%}, worst {abs(errors).max():.1%}"
         )

@@ -7,7 +7,6 @@ FLAGS = {
     "no_bad_pixel_map": "The field has no fpM file: cosmic rays and interpolated pixels are not marked.",
     "blended": "A neighbour's light overlaps the galaxy's and could not all be masked.",
     "uneven_sky": "The sky around it, as in a bright star's halo, varies enough to bias its flux and size.",
-    "unresolved": "The light at this position is hardly wider than the PSF: it may be a star's.",
     "heavily_masked": "Over 30% of the galaxy's light falls on masked or missing pixels.",
     "psf_assumed": "The PSF is a Moffat of the FWHM that was given, with an assumed beta of 3.",
     "variance_estimated": "No sigma or variance was given, so it was estimated from the image.",

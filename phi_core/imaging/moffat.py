@@ -46,13 +46,14 @@ def fit_moffat(star: Array) -> Moffat | None:
     dx, dy = columns - (star.shape[1] - 1) / 2, rows - (star.shape[0] - 1) / 2
     values = star[rows, columns].astype(float) - np.nanpercentile(star, 25)
     values /= values.max()
+    # The core counts most. With shot-noise weights, a real star's wings make the FWHM 2% too small.
+    weight = np.sqrt(values.clip(0) + 0.1)
 
     def shape(p: Array) -> Moffat:
         return Moffat(float(np.exp(p[0])), 1.5 + 8.5 * float(np.sin(p[1])) ** 2, float(p[2]), float(p[3]))
 
     def residuals(p: Array) -> Array:
-        # Unweighted: with shot-noise weights, a real star's wings make the core too narrow.
-        return p[6] * shape(p).at(dx - p[4], dy - p[5]) + p[7] - values
+        return weight * (p[6] * shape(p).at(dx - p[4], dy - p[5]) + p[7] - values)
 
     # Not exact zeros: the steps that give the derivatives are relative.
     start = [np.log(2 * np.sqrt(np.sum(values > 0.5) / np.pi)), 0.45, 0.01, 0.01, 0.1, 0.1, 1, 0.001]

@@ -36,7 +36,6 @@ _MOST_LIGHT_MASKED = 0.4
 _MOST_SKY_MASKED = 0.7
 _BLENDED_SHARE = 0.04
 _UNEVEN_SHARE = 0.08
-_STELLAR_RADIUS = 1.3  # Petrosian, in FWHM
 _SKY_BLOCK = 24  # pixels
 
 
@@ -78,8 +77,7 @@ def segment(
         sources = _foreign_sources(signal, target, mask, psf_fwhm, others)
         foreign = _model_sources(signal - target.light, sources)
         mask = _cover(foreign, target, bad, psf_fwhm)
-    unresolved = ("unresolved",) if target.radius < _STELLAR_RADIUS * psf_fwhm else ()
-    return Segmentation(mask & ~bad, _flags(signal, foreign, target, mask | bad) + unresolved)
+    return Segmentation(mask & ~bad, _flags(signal, foreign, target, mask | bad))
 
 
 def _smoothing(psf_fwhm: float) -> float:
@@ -179,7 +177,8 @@ def _cover(foreign: Array, target: _Target, bad: Array, psf_fwhm: float) -> Arra
 
 
 def _flags(signal: Array, foreign: Array, target: _Target, ignored: Array) -> tuple[str, ...]:
-    body = target.radii < 2 * target.radius
+    # A bright nucleus makes the Petrosian radius far smaller than the galaxy.
+    body = (target.radii < 2 * target.radius) | (target.light > _OUTSKIRTS)
     light = target.light[body].sum()
     raised = {
         "blended": foreign[body & ~ignored].sum() > _BLENDED_SHARE * target.light[body & ~ignored].sum()
@@ -199,4 +198,4 @@ def _unevenness(residual: Array, sky: Array) -> float:
     filled = counts > _SKY_BLOCK**2 / 3
     if filled.sum() < 4:
         return 0.0
-    return float(np.sqrt(max(np.var(sums[filled] / counts[filled]) - np.mean(1 / counts[filled]), 0)))
+    return float(np.sqrt((np.var(sums[filled] / counts[filled]) - np.mean(1 / counts[filled])).clip(0)))

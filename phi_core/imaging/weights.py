@@ -23,7 +23,7 @@ def build_variance(image: Array, bad: Array, sky_variance: Array | float, per_fl
     weight = ndimage.convolve((~bad).astype(float), _RING, mode="constant")
     around = ndimage.convolve(values, _RING, mode="constant") / weight.clip(1)
     # Neighbours underestimate a sharp peak. Where the source outshines the sky, one electron is nothing.
-    light = np.where(around * per_flux > 2 * sky_variance, values, around)
+    light = np.where(around * per_flux > sky_variance, values, around)
     return np.maximum(sky_variance + per_flux * light, 0.5 * sky_variance)
 
 

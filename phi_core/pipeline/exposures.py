@@ -1,8 +1,10 @@
 """The exposure that holds a target: an SDSS frame, or part of the user's own image."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import compress
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -50,30 +52,36 @@ class Sighting:
     flags: tuple[str, ...] = ()
 
 
-def in_frame(mirror: Mirror, field: Field, band: str, ra: float, dec: float) -> Sighting:
-    exposure = _frame(mirror, field, band)
+def in_frame(
+    mirror: Mirror, field: Field, band: str, hashes: Sequence[str | None], ra: float, dec: float
+) -> Sighting:
+    """`hashes` are those of the field's files as they were fetched: None for one that the archive lacks."""
+    exposure = _frame(mirror, field, band, tuple(hashes))
     position = _on_image(pixel_of(exposure.wcs, ra, dec), exposure.image.shape, f"frame {field}")
-    flags = () if mirror.path(field.fpm(band)).is_file() else ("no_bad_pixel_map",)
+    flags = () if hashes[2] else ("no_bad_pixel_map",)
     scale = pixel_scale_of({}, exposure.wcs)
     return Sighting(exposure, position, ab_zeropoint(band), scale, exposure.image.shape, flags=flags)
 
 
 @lru_cache(maxsize=1)
-def _frame(mirror: Mirror, field: Field, band: str) -> Exposure:
+def _frame(mirror: Mirror, field: Field, band: str, hashes: tuple[str | None, ...]) -> Exposure:
     frame, psfield, fpm = paths = [mirror.path(name) for name in field.files(band)]
     try:
-        gain, dark_variance = chip_noise(field, band, psfield if psfield.is_file() else None)
-        return read_frame(frame, gain, dark_variance, fpm if fpm.is_file() else None)
-    except (OSError, EOFError, ValueError, TypeError, LookupError) as error:
-        damaged = [path for path in paths if path.is_file() and not is_whole(path.name, path.read_bytes())]
-        if not damaged:
-            raise
-        if not mirror.is_remote:
-            raise InputError(f"{damaged[0]} is truncated or damaged") from error
-        damaged[0].unlink(missing_ok=True)
-        raise TransientError(
-            f"the cached {damaged[0].name} was damaged: the next run fetches it again"
-        ) from error
+        gain, dark_variance = chip_noise(field, band, psfield if hashes[1] else None)
+        return read_frame(frame, gain, dark_variance, fpm if hashes[2] else None)
+    except (OSError, EOFError, ValueError, TypeError, LookupError):
+        for path in compress(paths, hashes):
+            _require_whole(path, mirror)
+        raise
+
+
+def _require_whole(path: Path, mirror: Mirror) -> None:
+    if path.is_file() and is_whole(path.name, path.read_bytes()):
+        return
+    if not mirror.is_remote:
+        raise InputError(f"{path} is truncated or damaged")
+    path.unlink(missing_ok=True)
+    raise TransientError(f"the cached {path.name} was damaged: the next run fetches it again")
 
 
 def in_own_image(target: Mapping[str, Any]) -> Sighting:

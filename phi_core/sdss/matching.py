@@ -13,8 +13,8 @@ from scipy.spatial import KDTree
 from phi_core.arrays import Array
 from phi_core.imaging.headers import celestial_wcs
 from phi_core.sdss.field import FRAME_SHAPE, Field
-from phi_core.sdss.skyserver import MATCH_ARCSEC
 
+MATCH_ARCSEC = 5.0
 _ROOM_ENOUGH = 250  # pixels to the frame's edge, beyond which one field is as good as another
 _FRAME_RADIUS_ARCSEC = 520
 

@@ -8,11 +8,11 @@ from requests import Response
 
 from phi_core.errors import InputError, TransientError
 from phi_core.sdss.field import RERUN
+from phi_core.sdss.matching import MATCH_ARCSEC
 from phi_core.sdss.web import Client, Throttled
 
 ROW_LIMIT = 500_000
 BATCH = 40  # targets in one query, which keeps its URL under the usual limit of 2,048 characters
-MATCH_ARCSEC = 5.0
 
 _SECONDS_BETWEEN_QUERIES = 1.05  # the server allows 60 a minute
 _COLUMNS = "p.objID,p.ra,p.dec,p.run,p.camcol,p.field,p.rowc,p.colc"

@@ -110,7 +110,9 @@ def test_a_frame_damaged_in_the_cache_is_fetched_again(server, tmp_path):
     arguments = tmp_path / "out", tmp_path / "targets.csv"
     cached = Mirror.of(run_until("fetch", *arguments, sdss_root=server.root)).path(FIRST.frame("r"))
     cached.write_bytes(cached.read_bytes()[::-1])
-    for expected in (["unavailable", "ok"], ["ok", "ok"]):
+    lines = arguments[1].read_text().splitlines()
+    arguments[1].write_text("\n".join([*lines, lines[1].replace("mock", "twin")]))
+    for expected in (["unavailable", "unavailable", "ok"], ["ok"] * 3):
         run_until("cutouts", *arguments, sdss_root=server.root)
         assert read_manifest(tmp_path / "out", "cutouts")["status"].tolist() == expected
 

@@ -5,10 +5,15 @@ from functools import cache
 import numpy as np
 import pytest
 from astropy.io import fits
-from scipy import ndimage
 
-from benchmarks.stamps import COMPLETE_FIELD, FIELDS_WITH_PSFIELD, moffat_errors, moment_errors, open_frame
-from phi_core.imaging.weights import build_variance
+from benchmarks.stamps import (
+    COMPLETE_FIELD,
+    FIELDS_WITH_PSFIELD,
+    moffat_errors,
+    moment_errors,
+    open_frame,
+    sky_scatter,
+)
 from phi_core.sdss.field import Field, decode_objid, is_current
 from phi_core.sdss.fpm import PLANES, read_bad_pixels
 from phi_core.sdss.noise import chip_noise
@@ -27,11 +32,7 @@ def test_restored_counts_are_whole_numbers(data):
 
 @pytest.mark.parametrize("field", [COMPLETE_FIELD, Field(1302, 4, 169), Field(4894, 1, 124)], ids=str)
 def test_blank_sky_has_unit_normalised_scatter(data, field):
-    frame, part = frame_of(data / "sdss", field), np.s_[400:900]
-    image, bad = frame.image[part], frame.bad[part]
-    normalised = image / np.sqrt(build_variance(image, bad, frame.variance[part], frame.per_flux))
-    sources = ndimage.maximum_filter(ndimage.uniform_filter(normalised, 5) > 0.9, 15)
-    assert normalised[~sources & ~bad].std() == pytest.approx(1, abs=0.05)
+    assert sky_scatter(frame_of(data / "sdss", field)) == pytest.approx(1, abs=0.05)
 
 
 @pytest.mark.parametrize("band", "gri")

@@ -40,7 +40,9 @@ def _cut_fitted_band(job: Job, mirror: Mirror, item: Item) -> Product:
     if target["image"]:
         seen = in_own_image(target)
     else:
-        seen = in_frame(mirror, field_of(item), job.band, target["ra"], target["dec"])
+        seen = in_frame(
+            mirror, field_of(item), job.band, item.load("fetch")["hashes"], target["ra"], target["dec"]
+        )
     exposure = seen.exposure
     x, y = central_source(exposure.image, exposure.bad) if seen.guessed else seen.position
     if target["stamp_size"]:
@@ -61,7 +63,9 @@ def _cut_extra_band(job: Job, mirror: Mirror, item: Item) -> Product:
         raise Failure("no_frame", "extra bands are for SDSS targets only")
     fitted = item.load("fitted_cutouts")
     centre = wcs_of(fitted).pixel_to_world(*fitted["centre"]).icrs  # type: ignore[union-attr]
-    seen = in_frame(mirror, field_of(item), job.band, centre.ra.deg, centre.dec.deg)
+    seen = in_frame(
+        mirror, field_of(item), job.band, item.load("fetch")["hashes"], centre.ra.deg, centre.dec.deg
+    )
     return _product(
         item, seen, Placement(Box.around(*seen.position, fitted["stamp_size"]), seen.position, ())
     )

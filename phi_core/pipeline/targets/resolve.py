@@ -13,7 +13,7 @@ from phi_core.pipeline.targets.formats import as_numbers
 from phi_core.pipeline.targets.table import reject
 from phi_core.sdss import skyserver
 from phi_core.sdss.field import FRAMES_FOLDER, Field
-from phi_core.sdss.matching import fields_from_detections, fields_from_frames, read_positions
+from phi_core.sdss.matching import MATCH_ARCSEC, fields_from_detections, fields_from_frames, read_positions
 
 MOST_FRAMES_SEARCHED = 20_000  # about ten minutes of reading headers
 _POSITION = ["ra", "dec"]
@@ -27,7 +27,7 @@ def resolve(rows: pd.DataFrame, downloads: Downloads, band: str) -> None:
         _in_batches(rows, unplaced, lambda batch: _positions_from_skyserver(batch, downloads))
         _in_batches(rows, fieldless, lambda batch: _fields_from_skyserver(batch, downloads))
         no_object = "SkyServer has no object with this objID"
-        no_field = f"SDSS has no object within {skyserver.MATCH_ARCSEC:g} arcsec of this position"
+        no_field = f"SDSS has no object within {MATCH_ARCSEC:g} arcsec of this position"
     else:
         rows.update(_positions_from_mirror(unplaced, downloads))
         rows.update(_fields_from_mirror(fieldless, downloads, band))

@@ -3,6 +3,7 @@
 import json
 import re
 from dataclasses import dataclass
+from os.path import expanduser
 from pathlib import Path
 
 import numpy as np
@@ -165,7 +166,8 @@ def _add_numbers(
 
 def _paths(column: pd.Series, folder: Path) -> pd.Series:
     names = as_values(column).dropna()
-    return names.map(lambda name: str(folder.absolute() / Path(name).expanduser())).astype("str")
+    names = names.map(expanduser)  # unlike Path's, it lets a file be called "~a.fits"
+    return names.map(lambda name: str(folder.absolute() / name)).astype("str")
 
 
 def _add_choices(rows: pd.DataFrame, auto_mask: pd.Series, priors: pd.Series) -> None:
