@@ -10,7 +10,6 @@ import pandas as pd
 from astropy.io import fits
 from astropy.table import Table
 
-from phi_core.arrays import Array
 from phi_core.catalogue.columns import describe, lookup
 
 _MOST_COLUMNS = 999
@@ -23,10 +22,14 @@ def to_fits(catalogue: pd.DataFrame, units: Mapping[str, str], provenance: Mappi
     own = [name for name in catalogue if not lookup(name)]
     surplus = own[len(own) - max(0, catalogue.shape[1] - _MOST_COLUMNS) :]
     kept = [name for name in catalogue if name not in surplus]
-    arrays = {_header_name(name, index): _array(catalogue[name]) for index, name in enumerate(kept, 1)}
-    records = np.rec.fromarrays(list(arrays.values()), dtype=[(name, a.dtype) for name, a in arrays.items()])
-    table = fits.BinTableHDU(records, name="CATALOGUE", character_as_bytes=True)
-    _describe_columns(table.header, catalogue[kept], list(arrays), units)
+    columns = [
+        _column(_header_name(name, index), catalogue[name], units.get(name, describe(name).fits_unit))
+        for index, name in enumerate(kept, 1)
+    ]
+    table = fits.BinTableHDU.from_columns(columns, name="CATALOGUE", character_as_bytes=True)
+    _add_descriptions(
+        table.header, [each.name for each in columns], [describe(name).description for name in kept]
+    )
     if surplus:
         table.header["COMMENT"] = f"FITS has no room for {len(surplus)} input columns: see catalogue.parquet."
     config = provenance["config"]
@@ -36,20 +39,14 @@ def to_fits(catalogue: pd.DataFrame, units: Mapping[str, str], provenance: Mappi
     return fits.HDUList([fits.PrimaryHDU(header=_provenance_header(provenance)), table])
 
 
-def _describe_columns(
-    header: fits.Header, table: pd.DataFrame, names: list[str], units: Mapping[str, str]
-) -> None:
-    for index, name in enumerate(table, 1):
-        header[f"TCOMM{index}"] = describe(name).description
-        if unit := units.get(name, describe(name).fits_unit):
-            header[f"TUNIT{index}"] = unit
-        if table[name].dtype.kind in "iu" and table[name].hasnans:
-            header[f"TNULL{index}"] = int(_NULL)
-    # TOPCAT reads TCOMM. Astropy ignores it, and wants the comments that it would write itself.
+def _add_descriptions(header: fits.Header, names: list[str], descriptions: list[str]) -> None:
+    """TOPCAT reads TCOMM. Astropy ignores it, and wants the comments that it would write itself."""
     file = io.BytesIO()
-    Table(names=names, descriptions=[describe(name).description for name in table]).write(file, format="fits")
-    for line in fits.HDUList.fromstring(file.getvalue())[1].header["COMMENT"]:
-        header.append(("COMMENT", line), end=True)
+    Table(names=names, descriptions=descriptions).write(file, format="fits")
+    comments = fits.HDUList.fromstring(file.getvalue())[1].header["COMMENT"]
+    cards = [(f"TCOMM{index}", text) for index, text in enumerate(descriptions, 1)]
+    for card in (*cards, *(("COMMENT", line) for line in comments)):
+        header.append(card, end=True)
 
 
 def _provenance_header(provenance: Mapping[str, Any]) -> fits.Header:
@@ -67,13 +64,15 @@ def _header_name(name: str, index: int) -> str:
     return plain if plain == name and 0 < len(name) <= _LONGEST_NAME else f"{plain[:_LONGEST_NAME]}_{index}"
 
 
-def _array(column: pd.Series) -> Array:
-    kind = column.dtype.kind
+def _column(name: str, values: pd.Series, unit: str) -> fits.Column:
+    kind = values.dtype.kind
     if kind == "f":
-        return column.to_numpy(float, na_value=np.nan)
-    if kind == "b" and not column.hasnans:
-        return column.to_numpy(bool)
-    if kind == "i" or (kind == "u" and not (column > np.iinfo(np.int64).max).any()):
-        return column.astype("Int64").to_numpy(np.int64, na_value=_NULL)
-    text = column.astype(object).where(column.notna(), "")
-    return np.array([value if isinstance(value, bytes) else str(value).encode() for value in text], "S")
+        return fits.Column(name, "D", unit, array=values.to_numpy(float))
+    if kind == "b" and not values.hasnans:
+        return fits.Column(name, "L", array=values.to_numpy(bool))
+    if kind == "i" or (kind == "u" and not (values > np.iinfo(np.int64).max).any()):
+        whole = values.astype("Int64").to_numpy(np.int64, na_value=_NULL)
+        return fits.Column(name, "K", unit, _NULL if values.hasnans else None, array=whole)
+    cells = values.astype(object).where(values.notna(), "")
+    text = np.array([cell if isinstance(cell, bytes) else str(cell).encode() for cell in cells], "S")
+    return fits.Column(name, f"{text.itemsize}A", array=text)

@@ -46,7 +46,7 @@ def plot_corner(draws: pd.DataFrame, truth: Mapping[str, float] | None = None) -
             _mark(axes, "y", draws[y].median(), truth.get(y))
         _mark(axes, "x", draws[x].median(), truth.get(x))
         axes.set_xlim(limits[x])
-        lowest, first = row == count - 1, column == 0 and row > 0
+        lowest, first = row == count - 1, bool(column == 0 and row > 0)
         _ticks(axes, lowest, first)
         label(axes, x if lowest else "", y if first else "")
     return figure

@@ -93,7 +93,7 @@ def draw_profile(upper: Axes, result: "FitResult") -> None:
         width = 2.5 if colour == GREEN else 0.8  # so that the whole model shows behind its components
         upper.plot(radius, mu(curves).T, color=colour, alpha=0.45, lw=width)[0].set_label(name)
     upper.plot(radius, mu(data), "k.", markersize=3, label="Image")
-    upper.set_ylim(mu(np.array([faintest, 4 * max(data.max(), faintest)])))
+    upper.set_ylim(*mu(np.array([faintest, 4 * max(data.max(), faintest)])))
     label(upper, y=brightness, title=model_title(result.model))
     upper.legend(fontsize=7, loc="upper right")
     lower.axhline(0, color=GREEN, lw=0.8)
@@ -132,7 +132,10 @@ def plot_profile_family() -> Figure:
     for name, value in typical.items():
         varied = (typical | {"bulge_q": 1, "disc_q": 1, name: value * factor} for factor in (0.5, 1, 2))
         curves[name] = {
-            f"{values[name]:g}": (radius, sum(part.intensity(values, radius) for part in model.components))
+            f"{values[name]:g}": (
+                radius,
+                np.sum([part.intensity(values, radius) for part in model.components], 0),
+            )
             for values in varied
         }
     return plot_curves(curves, "Radius (px)", "Intensity (counts/px)", log=True)
@@ -143,7 +146,7 @@ def plot_bulge_extent() -> Figure:
     model, share = get_model("bulge_disc"), np.linspace(0.02, 0.8, 100)
 
     def extent(ratio: float, index: float) -> Array:
-        given = {
+        given: Values = {
             "bulge_flux": share,
             "disc_flux": 1 - share,
             "bulge_r_e": 10 * ratio,

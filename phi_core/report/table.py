@@ -64,7 +64,7 @@ def _column(values: pd.Series) -> dict[str, Any]:
 
 def typical_members(catalogue: pd.DataFrame, each: int) -> pd.Series:
     """Up to `each` galaxies of every class, the nearest to its median scores first: their class, by id."""
-    catalogue = catalogue[catalogue["shapelet_class"].notna()]
+    catalogue = catalogue.filter(regex=r"^(id|flags|shapelet_class|pc\d+)$").dropna(subset="shapelet_class")
     scores = catalogue.filter(regex=r"^pc\d+$")
     offsets = (scores - scores.groupby(catalogue["shapelet_class"]).transform("median")) / scores.std()
     distance = (offsets**2).sum(axis=1) + 1e6 * (catalogue["flags"].str.contains("shapelets:"))

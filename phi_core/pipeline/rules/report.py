@@ -15,6 +15,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from phi_core.catalogue import comparison, flags
+from phi_core.catalogue.columns import STATISTICS
 from phi_core.pipeline import layout
 from phi_core.pipeline.chains import load_fit
 from phi_core.pipeline.items import Source
@@ -24,7 +25,8 @@ from phi_core.pipeline.reference import read_reference
 from phi_core.pipeline.results import Results
 from phi_core.pipeline.shapelet_units import shapelet_units
 from phi_core.pipeline.site import FIGURES, GALAXIES, TABLES, Page, Shelf, write_galaxy
-from phi_core.pipeline.tables import read_results, read_table
+from phi_core.pipeline.store import read_values
+from phi_core.pipeline.tables import read_table
 from phi_core.population.pca import PrincipalComponents
 from phi_core.report import classes, overview, recovery, table
 from phi_core.report.pages import Exhibit, Saved, Section, render
@@ -79,7 +81,7 @@ def _sections(results: Results) -> Iterator[Section]:
         commonest = known.value_counts().index[:_MOST_TYPES]
         catalogue[types := _TYPE] = known.where(known.isin(commonest) | known.isna(), "other")
     yield Section("Outcomes", [*overview.outcomes(catalogue), *_unknown_columns(results)])
-    seconds = {model: _cpu_seconds(results.out, model) for model in config.fit.models}
+    seconds = {model: _cpu_seconds(results, model) for model in config.fit.models}
     yield Section("Convergence", overview.convergence(catalogue, seconds))
     threshold = _summary(results, "delta_bic")["threshold"]
     yield Section("One component or two", overview.model_choice(catalogue, threshold, types))
@@ -105,15 +107,22 @@ def _unknown_columns(results: Results) -> list[str]:
     return [f"report.columns names {name!r}, which is not in the catalogue." for name in unknown]
 
 
-def _cpu_seconds(out: Path, model: str) -> pd.Series:
+def _cpu_seconds(results: Results, model: str) -> pd.Series:
     """Timings stay out of the catalogue, so that two runs give the same one."""
-    fits = read_results(out, "fit", where={"model": model}).set_index("id")
-    return fits.reindex(columns=["cpu_seconds"])["cpu_seconds"].astype(float)
+    fits = [(source, name) for name, source in results.fits[model].items() if isinstance(source, Source)]
+    fits.sort(key=lambda fit: str(fit[0].pack))  # so that each pack is read once
+    seconds = {name: read_values(source.pack)[source.key]["cpu_seconds"] for source, name in fits}
+    return pd.Series(seconds, dtype=float)
 
 
 def _shapelet_sections(results: Results, catalogue: pd.DataFrame, types: str | None) -> Iterator[Section]:
     config, notes = results.config, _summary(results, "classify")["notes"]
-    galaxies = catalogue[catalogue["shapelet_class"].notna()]
+    medians = [
+        name
+        for name in catalogue
+        if name.rpartition("_")[2] not in STATISTICS or name in config.report.columns
+    ]
+    galaxies = catalogue[medians][catalogue["shapelet_class"].notna()]
     if galaxies.empty:
         yield Section("Classes", notes or ["No galaxy has a shapelet decomposition."])
         return
