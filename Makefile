@@ -37,6 +37,9 @@ bench: $(INSTALLED) ## the workflow at scale; about an hour on 2 cores
 	$(BIN)/python -m benchmarks.dry_run
 	$(BIN)/python -m benchmarks.throughput
 	$(BIN)/python -m benchmarks.survey
+	$(BIN)/python -m benchmarks.phi_fit
+	$(BIN)/python -m benchmarks.migration
+	$(BIN)/python -m benchmarks.peers
 
 docs: $(INSTALLED) ## regenerate the references
 	$(BIN)/python -m phi_core.pipeline.config_docs

@@ -1,7 +1,6 @@
 """The `phi` command. Handlers import what they need, so that `phi --help` stays quick."""
 
 import argparse
-import gc
 import sys
 from collections.abc import Sequence
 from pathlib import Path
@@ -42,7 +41,7 @@ def _add_fit(commands: Commands) -> None:
     parser = commands.add_parser(
         "fit",
         help="fit one galaxy, from an image or a GALFIT or Imfit file",
-        description="Fit one galaxy. An image and a PSF are enough: the rest is found or measured, and stated.",
+        description="Fit one galaxy. An image and a PSF are enough: the rest is measured, and stated.",
         usage="phi fit IMAGE --psf FILE --out DIR [options]",
         allow_abbrev=False,
     )
@@ -51,11 +50,8 @@ def _add_fit(commands: Commands) -> None:
 
 
 def _fit(arguments: argparse.Namespace) -> None:
-    gc.disable()  # collecting among the libraries' objects, as they load and at exit, costs more than a fit
     from phi_core.single.command import run
 
-    gc.freeze()
-    gc.enable()
     run(arguments)
 
 

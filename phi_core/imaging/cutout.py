@@ -5,6 +5,7 @@ from functools import cached_property
 
 import numpy as np
 from astropy.wcs import WCS, Sip
+from scipy import ndimage
 
 from phi_core.arrays import Array
 from phi_core.imaging.extent import measure_extent
@@ -32,6 +33,11 @@ class Exposure:
     @cached_property
     def stars(self) -> Stars:
         return find_stars(self.image, self.bad)
+
+
+def missing_pixels(image: Array) -> Array:
+    """Those that are not numbers, or in a patch of zeros, with which mosaics fill what they lack."""
+    return ~np.isfinite(image) | ndimage.binary_opening(image == 0, np.ones((5, 5)))
 
 
 @dataclass(frozen=True)

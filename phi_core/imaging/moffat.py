@@ -9,6 +9,7 @@ from phi_core.arrays import Array
 from phi_core.errors import InputError
 from phi_core.imaging.stars import FEWEST_STARS
 
+UNCHECKED_WIDTH_ERROR = 0.02  # as a fraction, where there are no stars to measure it against
 SMALLEST_ERROR = 0.01  # of the width: a galaxy's colour and position are not the stars'
 TYPICAL_BETA = 3.0
 

@@ -8,11 +8,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from scipy import ndimage
 
 from phi_core.arrays import Array
 from phi_core.errors import InputError, TransientError
-from phi_core.imaging.cutout import Exposure
+from phi_core.imaging.cutout import Exposure, missing_pixels
 from phi_core.imaging.headers import celestial_wcs, pixel_of, pixel_scale_of, zeropoint_of
 from phi_core.imaging.isophotes import window_around
 from phi_core.pipeline.images import companions, read_image
@@ -95,8 +94,7 @@ def in_own_image(target: Mapping[str, Any]) -> Sighting:
     rows, columns = window = window_around(x, y, max(_REGION, target["stamp_size"] or 0), pixels.shape)
     image = pixels[window].astype(float)
     variance, masked = _noise_and_mask(target, pixels.shape, window)
-    # Mosaics and cutout services fill what they lack with zeros.
-    bad = masked | ~np.isfinite(image) | ndimage.binary_opening(image == 0, np.ones((5, 5)))
+    bad = masked | missing_pixels(image)
     if variance is not None:
         bad |= ~(np.isfinite(variance) & (variance > 0))
     return Sighting(

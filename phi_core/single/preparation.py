@@ -8,9 +8,10 @@ from scipy import ndimage
 
 from phi_core.arrays import Array
 from phi_core.errors import InputError
-from phi_core.imaging.cutout import Box, Exposure, Placement, place_stamp
+from phi_core.imaging.cutout import Box, Exposure, Placement, missing_pixels, place_stamp
 from phi_core.imaging.extent import NothingThere
 from phi_core.imaging.headers import celestial_wcs, pixel_scale_of, zeropoint_of
+from phi_core.imaging.moffat import UNCHECKED_WIDTH_ERROR
 from phi_core.imaging.segmentation import segment
 from phi_core.imaging.sky import estimate_sky
 from phi_core.imaging.stamp import Stamp
@@ -35,7 +36,6 @@ from phi_core.single.translation import galaxy_in
 
 _LARGEST_SIDE = int(MAX_PIXELS**0.5)
 _SMALL_CUTOUT = 301  # an image up to this size is fitted whole, even if a position is given
-_PSF_ERROR = 0.02
 
 
 @dataclass(frozen=True, eq=False)
@@ -86,7 +86,7 @@ def prepare(request: Request) -> Prepared:
     zeropoint = zeropoint_of(header) if request.zeropoint is None else request.zeropoint
     scale = request.pixel_scale or pixel_scale_of(header, frame.wcs)
     wcs = box.cut_wcs(frame.wcs) if frame.wcs else None
-    stamp = Stamp(pixels.image, noise.variance, mask, psf, wcs, zeropoint, scale, _PSF_ERROR)
+    stamp = Stamp(pixels.image, noise.variance, mask, psf, wcs, zeropoint, scale, UNCHECKED_WIDTH_ERROR)
     notes = {
         "Image": _image_note(request.image, frame.shape, box),
         "Galaxy": _galaxy_note(position is not None, centre[0] + box.left, centre[1] + box.bottom),
@@ -115,7 +115,7 @@ def _psf(request: Request) -> tuple[ImagePsf, str]:
         pixels = np.pad(pixels, [(0, 1 - side % 2) for side in pixels.shape])
     psf = ImagePsf(pixels, request.psf_oversampling)
     finer = f", {psf.oversampling} times finer than the image" * (psf.oversampling > 1)
-    note = f"{request.psf}{finer}: FWHM {psf.fwhm:.2f} px, taken to be good to {_PSF_ERROR:.0%}."
+    note = f"{request.psf}{finer}: FWHM {psf.fwhm:.2f} px, taken to be good to {UNCHECKED_WIDTH_ERROR:.0%}."
     core = psf.array.clip(psf.array.max() / 4) - psf.array.max() / 4
     y, x = (ndimage.center_of_mass(core) - (np.array(core.shape) - 1) / 2) / psf.oversampling
     if np.hypot(x, y) > 2 * psf.fwhm:
@@ -150,8 +150,7 @@ def _frame(request: Request, shape: tuple[int, int], header: Header) -> tuple[Fr
 
 
 def _read_pixels(request: Request, frame: Frame, image: Array) -> _Pixels:
-    # Mosaics and cutout services fill what they lack with zeros.
-    missing = ~np.isfinite(image) | ndimage.binary_opening(image == 0, np.ones((5, 5)))
+    missing = missing_pixels(image)
     if missing.all():
         raise InputError(f"every pixel of {request.image} is zero or not a number")
     noise = None
@@ -200,7 +199,7 @@ def _hidden_sky_note(unmasked: _Pixels, ignored: Array) -> dict[str, str]:
         return {}
     level = estimate_sky(unmasked.image, unmasked.ignored).level
     return {
-        "Note": f"The mask hides most of the sky, which is at {level:.4g}. If the fit's is not, try --fix-sky."
+        "Note": f"The mask hides most of the sky, which is at {level:.4g}. If the fit differs, try --fix-sky."
     }
 
 

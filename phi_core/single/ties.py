@@ -17,7 +17,7 @@ class Tie(NamedTuple):
 
 
 def is_tie(relation: Relation) -> bool:
-    """People also tie centres with limits a thousandth of a pixel apart, too close for a sampler to move in."""
+    """People also tie centres with limits a thousandth of a pixel apart, too close to sample between."""
     is_shift = relation.first.scale in (sources.X, sources.Y) and not relation.is_ratio
     return relation.high - relation.low <= _AS_GOOD_AS_TIED * is_shift
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from phi_core.arrays import Array
 from phi_core.errors import InputError
-from phi_core.imaging.moffat import Moffat, TooFewStars, moffat_from_stars, width_error
+from phi_core.imaging.moffat import UNCHECKED_WIDTH_ERROR, Moffat, TooFewStars, moffat_from_stars, width_error
 from phi_core.models.psf import ImagePsf
 from phi_core.pipeline.batches import FIELD
 from phi_core.pipeline.images import companions, read_image
@@ -19,9 +19,7 @@ from phi_core.pipeline.store import Product
 from phi_core.pipeline.watched import watching
 from phi_core.sdss.psfield import PsField, read_psfield
 
-# Fractional errors of the width, where there are no stars to measure it against.
-_UNCHECKED_ERROR = 0.02
-_ASSUMED_ERROR = 0.1
+_ASSUMED_ERROR = 0.1  # of the width, as a fraction, when only a FWHM is given
 _LARGEST_FWHM = 50  # pixels
 
 _read_psfield = lru_cache(maxsize=1)(read_psfield)
@@ -37,7 +35,7 @@ def _measure(job: Job, mirror: Mirror, item: Item) -> Product:
     cutout, fitted = item.load("cutouts"), job.band == job.config.band
     name = item.inputs["psf"] or (item.inputs["image"] and companions(item.inputs["image"]).get("psf"))
     if name and fitted:
-        return _product(read_image(name, "psf")[0], "file", _UNCHECKED_ERROR)
+        return _product(read_image(name, "psf")[0], "file", UNCHECKED_WIDTH_ERROR)
     usable = cutout["psfield"] and job.config.psf.method == "psfield"
     if usable and (model := _read_psfield(mirror.path(field_of(item).psfield()), job.band)):
         return _from_psfield(model, cutout)
@@ -57,7 +55,7 @@ def _measure(job: Job, mirror: Mirror, item: Item) -> Product:
 def _from_psfield(model: PsField, cutout: Product) -> Product:
     error = width_error(cutout["star_images"], [model.at(x, y) for x, y in cutout["star_positions"]])
     return _product(
-        model.at(*np.add(cutout["origin"], cutout["centre"])), "psField", error or _UNCHECKED_ERROR
+        model.at(*np.add(cutout["origin"], cutout["centre"])), "psField", error or UNCHECKED_WIDTH_ERROR
     )
 
 
