@@ -6,6 +6,9 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
+from phi_core.arrays import Array
 from phi_core.pipeline import layout
 from phi_core.pipeline.atomic import atomic
 from phi_core.pipeline.cluster import dask_map
@@ -72,24 +75,39 @@ class Fitter:
             seed=item.seed(self.seed),
             centre=load_centre(item),
         )
+        result = compact(result)  # first, so that the catalogue is exactly what the stored chains give
         row = fit_row(result)
         inputs = {rule: source.digest for rule, source in item.sources.items()}
         record = {"id": item.id, "row": row, "provenance": self.provenance | {"inputs": inputs}}
         with atomic(path) as temporary:
-            _compact(result).save(temporary, include_stamp=False)
+            result.save(temporary, include_stamp=False)
             with zipfile.ZipFile(temporary, "a") as archive:
                 archive.comment = json.dumps(record).encode()
         return row
 
 
-def _compact(result: "FitResult") -> "FitResult":
-    """The same draws in 40% of the space: float32, and log densities to 0.0002, with their bytes shuffled."""
+def compact(result: "FitResult") -> "FitResult":
+    """The same draws, less the digits that are far below their spread. They then compress well."""
     from zarr.codecs import BloscCodec
 
-    posterior, densities = result.posterior.astype("float32"), (result.sample_stats * 4096).round() / 4096
-    for variable in (*posterior.data_vars.values(), *densities.data_vars.values()):
-        variable.encoding["compressors"] = [BloscCodec(cname="zstd", shuffle="shuffle")]
+    posterior = result.posterior.map(lambda draws: draws.copy(data=_rounded(draws.values)))
+    densities = (result.sample_stats * 256).round() / 256
+    shuffled = {"compressors": [BloscCodec(cname="zstd", shuffle="shuffle")]}
+    for variable in posterior.data_vars.values():
+        variable.encoding = {"dtype": "float32", **shuffled}
+    for variable in densities.data_vars.values():
+        variable.encoding = shuffled
     return replace(result, posterior=posterior, sample_stats=densities)
+
+
+def _rounded(draws: Array) -> Array:
+    """Keep the leading bits that resolve 1/200 of the interquartile range: far below Monte Carlo error."""
+    lower, upper = np.percentile(draws, [25, 75])
+    if not upper > lower:
+        return draws
+    bits = 1 + int(np.ceil(np.log2(200 * max(abs(lower), abs(upper)) / (upper - lower))))
+    mantissa, exponent = np.frexp(draws)
+    return np.ldexp(np.round(np.ldexp(mantissa, bits)), exponent - bits)
 
 
 def _with_own_priors(shared: str | dict[str, Any], own: str | None) -> str | dict[str, Any]:
