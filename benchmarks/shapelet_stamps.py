@@ -78,7 +78,7 @@ def main(folder: Path) -> None:
     targets.to_csv(folder / "targets.csv", index=False)
     run = [PHI, "run", "--configfile", CONFIG, "--targets", "targets.csv", "--out", "out", "--cores", 2]
     for preset in ("default", "paper"):
-        settings = ["--config", "batches=2", f"shapelets={{preset: {preset}}}"]
+        settings = ["--config", f"shapelets={{preset: {preset}}}"]
         print(f"\n{preset}:", measure(*run, "--until", "classify", *settings, cwd=folder))
         print_table_1(folder / "out")
         print_population(folder / "out", targets["type"])

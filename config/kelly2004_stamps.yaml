@@ -2,6 +2,7 @@
 ## id, image, redshift and type, which may be blank. `python -m benchmarks.shapelet_stamps` writes such a table.
 out: kelly2004_stamps
 band: r
+batches: 2
 shapelets:
   preset: paper
 classify:

@@ -11,6 +11,7 @@ from scipy.ndimage import gaussian_filter
 from phi_core import InputError, decompose_shapelets
 from phi_core.shapelets import basis
 from phi_core.shapelets.flags import FLAGS
+from phi_core.shapelets.resolution import LeftOut
 from tests.shapelets.galaxies import GALAXIES, PIXEL, decompose, difference, draw, kpc_per_arcsec
 
 SIGMA_0 = 2 / 2.35482
@@ -159,6 +160,15 @@ def test_result_survives_pickling():
 def test_bad_arguments_name_their_cause(keywords, message):
     with pytest.raises(InputError, match=message):
         decompose(draw("barred"), **keywords)
+
+
+@pytest.mark.parametrize(
+    ("redshift", "status"), [(None, "no_redshift"), (0, "bad_redshift"), (0.1, "psf_too_wide")]
+)
+def test_a_galaxy_that_is_left_out_has_a_status(redshift, status):
+    with pytest.raises(LeftOut) as caught:
+        decompose(draw("barred"), redshift)
+    assert caught.value.status == status
 
 
 @pytest.mark.parametrize(
