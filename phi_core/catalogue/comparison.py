@@ -7,7 +7,6 @@ from phi_core.catalogue.columns import STANDARD_MODELS, SURFACE_BRIGHTNESS, desc
 from phi_core.inference.derived import nearest_angle
 from phi_core.models.components import get_model
 
-_MEDIAN_EFFICIENCY = np.sqrt(np.pi / 2)
 _FEWEST_FOR_SCATTER = 5
 _PLACEHOLDERS = (-99, -99.99, -999, -9999)  # what catalogues put where a fit failed
 
@@ -74,7 +73,7 @@ def summarise(catalogue: pd.DataFrame, reference: pd.DataFrame) -> pd.DataFrame:
                 "error_in": "fraction" if is_fractional(str(name)) else describe(str(name)).printed_unit,
                 "galaxies": int(known.sum()),
                 "median": median,
-                "median_error": _MEDIAN_EFFICIENCY * scatter / np.sqrt(known.sum()),
+                "median_error": _median_error(error) if np.isfinite(scatter) else np.nan,
                 "scatter": scatter,
                 "within_1_err": (pull <= 1).mean(),
                 "within_2_err": (pull <= 2).mean(),
@@ -87,6 +86,13 @@ def stacked_percentiles(stacked_errors: pd.DataFrame) -> pd.DataFrame:
     """Percentiles over all draws of all galaxies, which share an index value (Argyle et al. Table 3)."""
     table = stacked_errors.quantile([0.16, 0.5, 0.84]).T.set_axis(["p16", "median", "p84"], axis=1)
     galaxies = stacked_errors.groupby(level=0).count().gt(0).sum()
-    # Draws of one galaxy are not independent trials: the number of galaxies sets the median's error.
-    table["median_error"] = _MEDIAN_EFFICIENCY * (table["p84"] - table["p16"]) / 2 / np.sqrt(galaxies)
+    table["median_error"] = stacked_errors.apply(_median_error)
     return table.assign(galaxies=galaxies).rename_axis("column").reset_index()
+
+
+def _median_error(values: pd.Series) -> float:
+    """The median's standard error, for tails of any shape. Values with one index are a single trial."""
+    values = values.dropna()
+    shares_below = (values < values.median()).groupby(level=0).mean()
+    step = shares_below.std(ddof=0) / np.sqrt(len(shares_below))
+    return float(np.ptp(values.quantile([0.5 - step, 0.5 + step]))) / 2 if len(values) else np.nan

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator, SymmetricalLogLocator
+from matplotlib.ticker import MaxNLocator
 
 from phi_core.arrays import Array
 from phi_core.catalogue.columns import describe_in_fit
@@ -52,7 +52,9 @@ def plot_histograms(
             row[0].stairs(np.histogram(values, edges)[0], edges, color=colour, lw=1.3, label=name)
             if cumulative and values.size:
                 shares = np.linspace(0, 1, min(values.size, 500) + 1)
-                row[1].step(np.quantile(values, shares, method="inverted_cdf"), shares, color=colour)
+                row[1].step(
+                    np.quantile(values, shares, method="inverted_cdf"), shares, where="post", color=colour
+                )
         row[0].yaxis.set_major_locator(MaxNLocator(4, integer=True))
         for axes, quantity in zip(row, ("Galaxies", "Cumulative share"), strict=False):
             if mark is not None:
@@ -160,6 +162,7 @@ def plot_differences(ours: pd.DataFrame, theirs: pd.DataFrame, columns: Sequence
         shown = _thinned(pairs)
         _draw_points(axes, shown["x"], shown["y"], len(shown), color=BLUE, marker="o")
         axes.axhline(0, color=GREY, lw=0.8)
+        axes.yaxis.set_major_formatter("{x:.3g}")  # an offset would overprint the title
         low, median, high = pairs["y"].quantile([0.16, 0.5, 0.84])
         if len(pairs) > 50 and high > low:
             axes.set_ylim(min(median - 4 * (high - low), 0), max(median + 4 * (high - low), 0))
@@ -220,10 +223,11 @@ def _finish(axes: Axes, x: str, y: str) -> None:
     for column, axis, set_scale in ((x, axes.xaxis, axes.set_xscale), (y, axes.yaxis, axes.set_yscale)):
         if column in _SIGNED_LOG:
             set_scale("symlog", linthresh=_LINEAR_WITHIN)
-            axis.set_major_locator(SymmetricalLogLocator(base=10, linthresh=_LINEAR_WITHIN))
-            axis.set_major_formatter(
-                lambda value, _: (
-                    f"{value:g}".replace("-", "−") if abs(value) < 1e4 else f"{value:.0e}".replace("e+0", "e")
-                )
-            )
+            axes.autoscale_view()
+            axis.get_major_locator().set_params(numticks=7)
+            axis.set_major_formatter(_power_of_ten)
     label(axes, x, y)
+
+
+def _power_of_ten(value: float, _position: int) -> str:
+    return (f"{value:g}" if abs(value) < 1e3 else f"{value:.0e}".replace("e+0", "e")).replace("-", "−")

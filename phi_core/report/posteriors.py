@@ -1,7 +1,7 @@
 """Corner plots, contours and traces of posterior draws."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -63,12 +63,6 @@ def plot_contours(draws: Mapping[str, pd.DataFrame], x: str, y: str) -> Figure:
     return figure
 
 
-def enclosing_heights(density: Array, shares: Sequence[float]) -> Array:
-    """The heights above which a density, given as each cell's share of all draws, holds these shares."""
-    heights = np.sort(density, axis=None)[::-1]
-    return heights[np.minimum(np.searchsorted(np.cumsum(heights), shares), len(heights) - 1)]
-
-
 def _limits(values: pd.Series, truth: float | None) -> tuple[float, float]:
     """Nearly all the draws and the truth, unless long tails would leave the core a dot."""
     least, low, high, most = np.nanpercentile(values, [0.1, 16, 84, 99.9])
@@ -81,9 +75,16 @@ def _limits(values: pd.Series, truth: float | None) -> tuple[float, float]:
 def _draw_contours(axes: Axes, x: pd.Series, y: pd.Series, *limits: tuple[float, float]) -> None:
     counts, x_edges, y_edges = np.histogram2d(x, y, _BINS, limits)
     density = gaussian_filter(counts.T / len(x), 1.3 if len(x) < 5000 else 0.7)
-    heights = np.maximum(enclosing_heights(density, LEVELS), 1e-9) * (1 + 1e-9 * np.arange(len(LEVELS)))
+    ordered = np.sort(density, axis=None)[::-1]
     extent = (x_edges[0], x_edges[-1], y_edges[0], y_edges[-1])
-    axes.contourf(density, [*heights, 2], colors=_SHADES, origin="lower", extent=extent)
+    # A contour is left out if more than its remainder of the draws lies beyond the panel.
+    heights = {
+        ordered[cell]: shade
+        for cell, shade in zip(np.searchsorted(ordered.cumsum(), LEVELS), _SHADES, strict=True)
+        if cell < len(ordered)
+    }
+    if heights:
+        axes.contourf(density, [*heights, 2], colors=list(heights.values()), origin="lower", extent=extent)
     axes.set(xlim=limits[0], ylim=limits[1])
 
 

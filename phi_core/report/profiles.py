@@ -143,7 +143,7 @@ def plot_profile_family() -> Figure:
 
 def plot_bulge_extent() -> Figure:
     """R_BD against B/T, by index and Rₑ/h, for round components and h = 10 px (Argyle et al. Fig. 15)."""
-    model, share = get_model("bulge_disc"), np.linspace(0.02, 0.8, 100)
+    model, share = get_model("bulge_disc"), np.linspace(0.02, 0.75, 100)
 
     def extent(ratio: float, index: float) -> Array:
         given: Values = {

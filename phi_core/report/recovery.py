@@ -33,6 +33,7 @@ _TRENDS = {
     ],
 }
 _FEWEST_TO_STACK = 10
+_CONTOURS = "Contours hold 68, 95 and 99%, except those that the tails carry beyond the panel."
 
 
 def medians(catalogue: pd.DataFrame, reference: pd.DataFrame) -> Iterator[Exhibit | str]:
@@ -74,7 +75,9 @@ def posteriors(
         shown = errors.drop(columns="bulge_to_total", errors="ignore").dropna().rename(columns=_error_label)
         if not shown.empty:
             figure = plot_corner(shown, dict.fromkeys(shown, 0.0))
-            yield Exhibit(f"stacked_{model}", f"Stacked errors of the {model_title(model)} fits.", figure)
+            yield Exhibit(
+                f"stacked_{model}", f"Stacked errors of the {model_title(model)} fits. {_CONTOURS}", figure
+            )
     if "bulge_disc" in stacks:
         known = reference.join(catalogue["psf_fwhm"])
         yield from _trends(stacks["bulge_disc"], known)

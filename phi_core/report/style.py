@@ -32,7 +32,7 @@ COLOURS = (BLUE, VERMILION, GREEN, ORANGE, PURPLE, SKY_BLUE, "#000000")
 FONT_SIZE = 9
 LEGEND = 1.3  # inches
 
-_LEFT, _BOTTOM, _TOP, _RIGHT = 0.75, 0.55, 0.32, 0.15  # inches
+_LEFT, _BOTTOM, _TOP, _RIGHT = 0.85, 0.55, 0.32, 0.15  # inches
 
 
 def panels(

@@ -20,6 +20,7 @@ def test_a_known_bias_scatter_and_coverage_are_measured():
     summary = comparison.summarise(table, comparison.aligned(truth, table)).set_index("column")
 
     assert abs(summary.loc["sersic_n", "median"] - 0.02) < 3 * summary.loc["sersic_n", "median_error"] < 0.007
+    assert summary.loc["sersic_n", "median_error"] == pytest.approx(1.2533 * 0.1 / np.sqrt(4000), rel=0.2)
     assert summary["scatter"].tolist() == pytest.approx([0.1, 0.05], rel=0.05)
     assert summary.loc["sersic_mag", ["within_1_err", "within_2_err"]].tolist() == pytest.approx(
         [0.683, 0.954], abs=0.02
@@ -46,7 +47,7 @@ def test_the_stack_counts_galaxies_and_not_draws():
     stack = pd.DataFrame({"disc_h": np.linspace(-1, 1, 404)}, np.repeat(list("abcd"), 101))
     (row,) = comparison.stacked_percentiles(stack).itertuples()
     assert (row.galaxies, row.p16, row.p84) == pytest.approx((4, -0.68, 0.68))
-    assert row.median_error == pytest.approx(1.2533 * 0.68 / 2, rel=1e-3)
+    assert row.median_error == pytest.approx(0.5)  # one trial in four moves it by a quarter of the range
 
 
 def test_a_reference_is_read_as_people_save_it(tmp_path):

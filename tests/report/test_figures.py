@@ -75,6 +75,13 @@ def test_contours_enclose_the_stated_shares_of_the_draws():
     assert {"Bulge Rₑ (px)", "Bulge n"} <= texts(figure)
 
 
+def test_a_contour_that_does_not_fit_its_panel_is_left_out():
+    points = np.random.default_rng(0).standard_normal((20_000, 2))
+    points[:600] *= 1000
+    figure = posteriors.plot_corner(pd.DataFrame(points, columns=["a", "b"]))
+    assert len(figure.axes[1].collections[0].get_paths()) == 2
+
+
 def test_boxes_show_percentiles_and_count_galaxies_and_not_draws():
     table = pd.DataFrame({"id": np.repeat(range(12), 101), "error": np.tile(np.linspace(0, 1, 101), 12)})
     (axes,) = charts.plot_boxes(table.assign(disc_h=table["id"] * 1.0), [("disc_h", "error")], bins=4).axes
@@ -88,6 +95,7 @@ def test_histograms_count_every_finite_value_and_users_text_is_not_mathematics()
     )
     figure = charts.plot_histograms(table, ["delta_bic"], "$\\x$", cumulative=True, mark=10)
     assert [patch.get_data().values.sum() for patch in figure.axes[0].patches] == [2, 1]
+    assert -1000 < figure.axes[0].get_xlim()[0] < -30
     assert {"ΔBIC", "Cumulative share"} <= texts(figure)
 
 
