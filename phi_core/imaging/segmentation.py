@@ -182,7 +182,7 @@ def _flags(signal: Array, foreign: Array, target: _Target, ignored: Array) -> tu
     light = target.light[body].sum()
     raised = {
         "blended": foreign[body & ~ignored].sum() > _BLENDED_SHARE * target.light[body & ~ignored].sum()
-        or foreign[body].sum() > 0.3 * light,
+        or np.nansum(signal[body & ignored]) > 0.25 * np.nansum(signal[body]),
         "uneven_sky": _unevenness(signal - target.light, ~ignored & ~body) * body.sum()
         > _UNEVEN_SHARE * light,
         "heavily_masked": target.light[body & ignored].sum() > 0.3 * light,

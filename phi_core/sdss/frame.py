@@ -13,6 +13,7 @@ from phi_core.imaging.headers import celestial_wcs
 from phi_core.sdss.fpm import read_bad_pixels
 
 _AB_OFFSET = {"u": -0.04, "z": 0.02}
+_BLIND_COLUMNS = 2  # at the left edge of some chips
 _LOWEST_SATURATION = 27_000  # counts; the chips differ, and only an fpM says which pixels saturated
 
 
@@ -37,9 +38,14 @@ def read_frame(path: Path, gain: float, dark_variance: float, fpm: Path | None =
         grid = hdus[2].data[0]
         sky = _interpolate(_interpolate(grid["ALLSKY"].T, grid["XINTERP"]).T, grid["YINTERP"])
         wcs = celestial_wcs(hdus[0].header)
-    bad = read_bad_pixels(fpm, image.shape) if fpm else image / calibration + sky > _LOWEST_SATURATION
+    bad = read_bad_pixels(fpm, image.shape) if fpm else _surely_bad(image / calibration + sky)
     variance = (sky / gain + dark_variance) * calibration**2
     return Exposure(image, bad | ~np.isfinite(image) | ~(variance > 0), wcs, variance, calibration / gain)
+
+
+def _surely_bad(counts: Array) -> Array:
+    """What can be told without an fpM: pixels that may be saturated, and the columns that see no light."""
+    return (counts > _LOWEST_SATURATION) | (np.arange(counts.shape[1]) < _BLIND_COLUMNS)
 
 
 def _interpolate(grid: Array, positions: Array) -> Array:

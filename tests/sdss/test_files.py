@@ -55,6 +55,13 @@ def test_a_psfield_whose_fit_failed_is_not_used(data, tmp_path):
     assert read_psfield(tmp_path / "psField.fit", "r") is None
 
 
+def test_columns_that_see_no_light_are_masked_without_an_fpm(data):
+    frame = frame_of(data / "sdss", Field(1992, 1, 87))
+    across_a_galaxy = frame.image[976, :10] / np.sqrt(frame.variance[976, :10])
+    np.testing.assert_array_equal(frame.bad[976, :10], across_a_galaxy < 5)
+    assert frame.bad[976, 0]
+
+
 def test_bad_pixels_are_the_four_planes_of_the_fpm(data):
     path = data / "sdss" / Field(2583, 2, 136).fpm("r")
     bad, boxes = read_bad_pixels(path, (1489, 2048)), np.zeros((1489, 2048), bool)
