@@ -224,10 +224,10 @@ def _finish(axes: Axes, x: str, y: str) -> None:
         if column in _SIGNED_LOG:
             set_scale("symlog", linthresh=_LINEAR_WITHIN)
             axes.autoscale_view()
-            axis.get_major_locator().set_params(numticks=7)
+            axes.locator_params("x" if axis is axes.xaxis else "y", numticks=7)
             axis.set_major_formatter(_power_of_ten)
     label(axes, x, y)
 
 
-def _power_of_ten(value: float, _position: int) -> str:
+def _power_of_ten(value: float, _position: float) -> str:
     return (f"{value:g}" if abs(value) < 1e3 else f"{value:.0e}".replace("e+0", "e")).replace("-", "−")
