@@ -1,14 +1,13 @@
 """Finds outputs that Snakemake would take as finished, but that are damaged or worth another try."""
 
 import json
-import zipfile
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from phi_core.errors import InputError
 from phi_core.pipeline import layout
 from phi_core.pipeline.atomic import write_text
-from phi_core.pipeline.store import UNAVAILABLE, files_intact
+from phi_core.pipeline.store import UNAVAILABLE, files_intact, read_index
 from phi_core.pipeline.tables import read_table
 
 
@@ -40,7 +39,7 @@ def _fault(out: Path, table: Path) -> str | None:
         return f"{count} of its items were unavailable last time"
     if table == layout.SAMPLE:
         return None
-    if not all(zipfile.is_zipfile(out / pack) for pack in rows["pack"].unique() if pack):
+    if not all(read_index(out / pack) for pack in rows["pack"].unique() if pack):
         return "a pack of its results is missing or truncated"
     if count := sum(not files_intact(out, files) for files in rows["files"].tolist()):
         return f"the files of {count} of its items have changed or gone"

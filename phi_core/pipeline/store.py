@@ -9,6 +9,8 @@ import hashlib
 import io
 import json
 import zipfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field
 from functools import lru_cache
 from pathlib import Path
@@ -16,6 +18,7 @@ from typing import Any
 
 import numpy as np
 
+from phi_core.errors import TransientError
 from phi_core.pipeline import layout
 from phi_core.pipeline.atomic import atomic
 from phi_core.pipeline.hashing import digest
@@ -116,10 +119,7 @@ def stored_records(out: Path, folder: Path, keys: set[str]) -> dict[str, Record]
     """The records of those keys that a folder's packs hold, with their files intact."""
     records = {}
     for path in sorted((out / folder).glob("[!.]*.zip")):
-        if not zipfile.is_zipfile(path):  # truncated
-            continue
-        with zipfile.ZipFile(path) as archive:
-            index = json.loads(archive.read("index.json"))
+        index = read_index(path)
         pack = str(folder / path.name)
         for key in index.keys() & keys:
             if files_intact(out, index[key]["files"]):
@@ -127,15 +127,36 @@ def stored_records(out: Path, folder: Path, keys: set[str]) -> dict[str, Record]
     return records
 
 
+def read_index(pack: Path) -> dict[str, dict[str, str]]:
+    """A pack's records by key; none if it is missing or truncated."""
+    try:
+        with _opened(pack) as archive:
+            return json.loads(archive.read("index.json"))
+    except TransientError:
+        return {}
+
+
 @lru_cache(maxsize=16)
 def read_values(pack: Path) -> dict[str, dict[str, Any]]:
-    with zipfile.ZipFile(pack) as archive:
+    with _opened(pack) as archive:
         return json.loads(archive.read("values.json"))
 
 
 def read_product(pack: Path, key: str) -> Product:
     product = dict(read_values(pack)[key])
-    with zipfile.ZipFile(pack) as archive:
+    with _opened(pack) as archive:
         if f"{key}.npz" in archive.namelist():
             product.update(np.load(io.BytesIO(archive.read(f"{key}.npz"))))
     return product
+
+
+@contextmanager
+def _opened(pack: Path) -> Iterator[zipfile.ZipFile]:
+    try:
+        with zipfile.ZipFile(pack) as archive:
+            archive.getinfo("index.json")  # a truncated pack can open as one of the .npz files inside it
+            yield archive
+    except (FileNotFoundError, zipfile.BadZipFile, KeyError):
+        raise TransientError(
+            f"{pack} is missing or damaged: delete it and repeat the run's command"
+        ) from None

@@ -9,6 +9,11 @@ keep-going: true
 rerun-incomplete: true
 retries: 2 # a job that is cancelled or runs out of time resumes from what is stored
 slurm-status-command: squeue # works without accounting; use sacct if your MinJobAge is short
+groups: # a batch's four stamp jobs share one submission
+  - cutouts=stamps
+  - psf=stamps
+  - segmentation=stamps
+  - weights=stamps
 
 # To change what one rule asks for:
 # set-resources:

@@ -62,6 +62,7 @@ def test_init_writes_a_folder_that_runs_and_never_overwrites(tmp_path):
     printed = phi("run", "-n", "--profile", "slurm", cwd=tmp_path).stdout
     assert "manifests/psf/i-" in printed
     assert "slurm_partition=long" in printed
+    assert "Group job" in printed
     assert phi("init", tmp_path).returncode == 1
     assert config.read_text() == edited
 

@@ -1,4 +1,4 @@
-# One job for each band and batch of fields. On a cluster, a batch's four jobs share one submission.
+# One job for each band and batch of fields.
 
 
 def fitted_band(rule):
@@ -19,8 +19,6 @@ rule cutouts:
         layout.LOGS / "cutouts/{band}-{batch}.log",
     params:
         *PLAN.params("cutouts"),
-    group:
-        "stamps"
     resources:
         **one_batch(seconds_each=5),
     shell:
@@ -37,8 +35,6 @@ rule psf:
         layout.LOGS / "psf/{band}-{batch}.log",
     params:
         *PLAN.params("psf"),
-    group:
-        "stamps"
     resources:
         **one_batch(seconds_each=1),
     shell:
@@ -57,8 +53,6 @@ rule segmentation:
         layout.LOGS / "segmentation/{band}-{batch}.log",
     params:
         *PLAN.params("segmentation"),
-    group:
-        "stamps"
     resources:
         **one_batch(seconds_each=1),
     shell:
@@ -77,8 +71,6 @@ rule weights:
         layout.LOGS / "weights/{band}-{batch}.log",
     params:
         *PLAN.params("weights"),
-    group:
-        "stamps"
     resources:
         **one_batch(seconds_each=1),
     shell:
