@@ -121,7 +121,7 @@ report:
   ## A table to compare with, such as another code's fits: `id`, and columns named as in the catalogue. A mock
   ## survey is compared with its truth.
   # reference: null
-  ## More catalogue columns to list in the table and, if numeric, to set against the classes.
+  ## More catalogue columns for the table and, if numeric, to set against the classes.
   # columns: []
 
 ## What one fit or decomposition may use. A galaxy that needs more gets a status instead.

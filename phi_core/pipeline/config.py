@@ -206,7 +206,7 @@ class Report(Section):
     )
     columns: tuple[str, ...] = Field(
         (),
-        description="More catalogue columns to list in the table and, if numeric, to set against the classes.",
+        description="More catalogue columns for the table and, if numeric, to set against the classes.",
     )
 
 

@@ -44,7 +44,7 @@ def attach(workflow: "Workflow", settings: Mapping[str, Any]) -> Plan:
     with _one_line_errors():
         plan = LAUNCHED.get() or make_plan(gather_settings(workflow.configfiles, settings))
         plan.config.out.mkdir(parents=True, exist_ok=True)
-    workflow.execute = partial(_execute, workflow, plan, workflow.execute)  # type: ignore[method-assign]
+    workflow.execute = partial(_execute, workflow, plan, workflow.execute)
     return plan
 
 
