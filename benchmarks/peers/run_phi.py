@@ -13,19 +13,17 @@ for library in ("numba", "pandas", "scipy.fft", "scipy.ndimage", "scipy.special"
     importlib.import_module(library)
 
 
-def _fit(size, seed=0):
-    image, sigma = ARRAYS[f"image_{size}"], ARRAYS[f"sigma_{size}"]
-    return phi_core.fit(image, sigma=sigma, psf=ARRAYS["psf"], sky=0.0, seed=seed)
-
-
 def optimise(size):
-    """The best fit comes with the posterior, whose cost is included."""
-    result = _fit(size)
-    return result.model_image(), result.best_fit["bulge_n"]
+    best = phi_core.best_fit(
+        ARRAYS[f"image_{size}"], sigma=ARRAYS[f"sigma_{size}"], psf=ARRAYS["psf"], sky=0.0
+    )
+    return phi_core.render("bulge_disc", best, psf=ARRAYS["psf"], shape=(size, size)), best["bulge_n"]
 
 
 def posterior(seed):
-    result = _fit(100, seed)
+    result = phi_core.fit(
+        ARRAYS["image_100"], sigma=ARRAYS["sigma_100"], psf=ARRAYS["psf"], sky=0.0, seed=seed
+    )
     table = result.summary()
     return describe_posterior(result.posterior["bulge_n"].values, table["ess"].min(), table["r_hat"].max())
 

@@ -13,12 +13,13 @@ from phi_core.arrays import Array
 from phi_core.inference.derived import nearest_angle
 from phi_core.inference.least_squares import jacobian
 from phi_core.inference.likelihood import ExactLikelihood
+from phi_core.inference.priors import Marginal
 from phi_core.inference.space import Space
 from phi_core.models.psf import WidenedPsf
 from phi_core.models.render import Renderer
 
 _BLOCK = 8
-_RANDOM_ANGLE = 180 / np.sqrt(12)
+_MAX_INFLATION = 3.0
 
 
 def quoted_errors(
@@ -47,9 +48,26 @@ def quoted_errors(
 
     slopes = jacobian(table, point, table(point), space.widths)[0].T
     excess = np.vecdot(slopes @ (jackknife - formal), slopes).clip(0)
-    widths = np.array([np.ptp(np.percentile(values, [15.87, 84.13])) / 2 for values in draws.values()])
-    errors = dict(zip(draws, np.sqrt(widths**2 + excess + (slopes @ psf_shift) ** 2).tolist(), strict=True))
-    return errors | {name: min(errors[name], _RANDOM_ANGLE) for name in angles}
+    added = dict(zip(draws, excess + (slopes @ psf_shift) ** 2, strict=True))
+    errors = {}
+    for name, values in draws.items():
+        low, median, high = np.percentile(values, [15.87, 50, 84.13])
+        width = (high - low) / 2
+        errors[name] = float(
+            min(np.sqrt(width**2 + added[name]), max(width, _ignorance(space, name, median)))
+        )
+    return errors
+
+
+def _ignorance(space: Space, name: str, value: float) -> float:
+    """How far `value` would be from the truth if the data said nothing: no linear error may exceed that."""
+    prior = (
+        Marginal(0, 1) if name == "bulge_to_total" else space.prior.free.get(space.prior.tied.get(name, name))
+    )
+    if prior is None or prior.log_uniform:
+        return np.inf
+    offset = 0 if name.endswith("_pa") else value - (prior.low + prior.high) / 2
+    return float(np.hypot(offset, (prior.high - prior.low) / np.sqrt(12)))
 
 
 def _linear_errors(
@@ -59,27 +77,43 @@ def _linear_errors(
     root_weight = np.sqrt(exact.pixels.weight)
 
     def blocked(z: Array, likelihood: ExactLikelihood = exact) -> Array:
-        return np.array(
-            [_in_blocks(each * root_weight).ravel() for each in likelihood.residuals(space.values(z))]
-        )
+        residuals = likelihood.residuals(space.values(z))
+        return np.array([_in_blocks(each * root_weight).ravel() for each in residuals])
 
     residual = blocked(point)
     slopes = (
         jacobian(blocked, point, residual, space.widths).reshape(point.shape[1], -1, _BLOCK**2).swapaxes(0, 1)
     )
-    curvatures = (slopes @ slopes.mT).astype(float)
-    precision = curvatures.sum(axis=0) + np.diag(space.widths**-2)
-    pulls = np.matvec(slopes, residual.reshape(-1, _BLOCK**2))
-    shifts = np.linalg.solve(precision - curvatures, pulls[..., None])[..., 0]
-    covariance = np.linalg.inv(precision)
-    psf_shift = np.zeros(len(precision))
+
+    def pulls(image: Array) -> Array:
+        return np.matvec(slopes, image.reshape(-1, _BLOCK**2)).astype(float)
+
+    curvatures = np.matmul(slopes, slopes.mT, dtype=float)
+    root = np.linalg.inv(np.linalg.cholesky(curvatures.sum(axis=0) + np.diag(space.widths**-2)))
+    leverages = root @ curvatures @ root.T
+    shifts = _leave_one_out(leverages, pulls(residual) @ root.T) @ root
+    psf_shift = np.zeros(len(root))
     if psf_error:
         wider = copy(exact)
         wider.renderer = Renderer(WidenedPsf(exact.renderer.psf, 1 + psf_error), root_weight.shape)
-        psf_shift = covariance @ np.matvec(
-            slopes, (blocked(point, wider) - residual).reshape(-1, _BLOCK**2)
-        ).sum(axis=0)
-    return covariance @ curvatures.sum(axis=0) @ covariance, shifts.T @ shifts, psf_shift
+        psf_shift = root.T @ root @ pulls(blocked(point, wider) - residual).sum(axis=0)
+    return root.T @ leverages.sum(axis=0) @ root, shifts.T @ shifts, psf_shift
+
+
+def _leave_one_out(leverages: Array, pulls: Array) -> Array:
+    """The shift from dropping each block, in coordinates where the whole image's precision is the identity.
+
+    Dropping a block of leverage h gives 1 / (1 - h) of its pull, of which the square root is unbiased for
+    white noise. The rest is capped, or a block that holds a whole nucleus would turn its noise into error.
+    """
+    shifts = pulls - leverages @ pulls.sum(axis=0)  # as seen from the linear model's own best fit
+    heavy = np.trace(leverages, axis1=1, axis2=2) > 0.01
+    shares, axes = np.linalg.eigh(leverages[heavy])
+    unbiased = np.maximum(1 - shares, 1e-3) ** -0.5
+    shifts[heavy] = np.matvec(
+        axes, unbiased * np.minimum(unbiased, _MAX_INFLATION) * np.vecmat(shifts[heavy], axes)
+    )
+    return shifts
 
 
 def _in_blocks(image: Array) -> Array:

@@ -11,13 +11,15 @@ from phi_core.compiled import kernel
 INDEX_RANGE = (0.3, 10.0)
 
 # The transform is tabulated evenly in ln n, and in the float32 bits of (k r_e)^2. Those bits are a
-# piecewise-linear logarithm that costs nothing to take.
+# piecewise-linear logarithm that costs nothing to take. A cell holds a parabola, since the kinks of straight
+# lines would roughen the likelihood of a bright galaxy.
 _ROWS = 256
 _LN_INDEX_MIN = float(np.log(INDEX_RANGE[0]))
 _LN_INDEX_STEP = float(np.log(INDEX_RANGE[1] / INDEX_RANGE[0]) / (_ROWS - 1))
-_FRACTION_BITS = 17  # leaves 64 columns an octave
+_FRACTION_BITS = 18  # leaves 32 cells an octave
+_FRACTION_MASK, _FRACTION_UNIT = 2**_FRACTION_BITS - 1, np.float32(2.0**-_FRACTION_BITS)
 _U2_MIN, _U2_MAX = np.float32(2.0**-24), np.float32(2.0**28)
-_FIRST_COLUMN, _LAST_COLUMN = (int(u2.view(np.int32)) >> _FRACTION_BITS for u2 in (_U2_MIN, _U2_MAX))
+_FIRST_CELL, _LAST_CELL = (int(u2.view(np.int32)) >> _FRACTION_BITS for u2 in (_U2_MIN, _U2_MAX))
 
 _INDICES = np.geomspace(*INDEX_RANGE, 1024)
 _B = gammaincinv(2 * _INDICES, 0.5)
@@ -59,7 +61,8 @@ def add_transform(out: Array, kx: Array, ky: Array, shapes: Array) -> None:
 def _table() -> Array:
     """The Hankel transform, by inverting its Mellin transform, which is a ratio of gamma functions."""
     n = np.geomspace(*INDEX_RANGE, _ROWS)[:, None]
-    u2 = (np.arange(_FIRST_COLUMN, _LAST_COLUMN + 2, dtype=np.int32) << _FRACTION_BITS).view(np.float32)
+    half_cells = np.arange(2 * _FIRST_CELL, 2 * _LAST_CELL + 3, dtype=np.int32)
+    u2 = (half_cells << _FRACTION_BITS - 1).view(np.float32)
     step = 0.15
     s = 0.5 + 1j * np.arange(step / 2, 55, step)
     bessel = (s - 1) * np.log(2) + loggamma(s / 2) - loggamma(1 - s / 2)
@@ -90,11 +93,11 @@ def _add_transform(out: Array, kx: Array, ky: Array, shapes: Array, table: Array
             value = along * along + across * across
             u2[j] = min(value, _U2_MAX) if value > _U2_MIN else _U2_MIN
         for j in range(kx.size):
-            left = np.uint32((bits[j] >> _FRACTION_BITS) - _FIRST_COLUMN)
-            right = np.uint32(left + 1)
-            fraction = np.float32(np.int32(bits[j] & (2**_FRACTION_BITS - 1))) * np.float32(
-                2.0**-_FRACTION_BITS
-            )
-            at_left = flux_below * below[left] + flux_above * above[left]
-            at_right = flux_below * below[right] + flux_above * above[right]
-            total[j] += at_left + fraction * (at_right - at_left)
+            start = np.uint64(2 * ((bits[j] >> _FRACTION_BITS) - _FIRST_CELL))
+            middle, end = start + np.uint64(1), start + np.uint64(2)
+            fraction = np.float32(np.int32(bits[j] & _FRACTION_MASK)) * _FRACTION_UNIT
+            at_start = flux_below * below[start] + flux_above * above[start]
+            rise = flux_below * below[end] + flux_above * above[end] - at_start
+            half_rise = flux_below * below[middle] + flux_above * above[middle] - at_start
+            bend = np.float32(4) * half_rise - np.float32(2) * rise
+            total[j] += at_start + fraction * (rise + (np.float32(1) - fraction) * bend)
