@@ -11,7 +11,11 @@ from filelock import FileLock
 from platformdirs import user_cache_path
 
 # Every fast-math licence except those that assume finite numbers: log densities use -inf.
-_OPTIONS = {"fastmath": {"contract", "reassoc", "arcp", "nsz", "afn"}, "error_model": "numpy", "nogil": True}
+_OPTIONS: dict[str, Any] = {
+    "fastmath": {"contract", "reassoc", "arcp", "nsz", "afn"},
+    "error_model": "numpy",
+    "nogil": True,
+}
 
 inline: Callable[[Callable[..., Any]], Callable[..., Any]] = numba.njit(inline="always", **_OPTIONS)
 

@@ -14,6 +14,7 @@ import pytest
 from phi_core.errors import InputError
 from phi_core.pipeline import layout
 from phi_core.pipeline.cluster import dask_map
+from phi_core.pipeline.resources import ROOT
 from phi_core.pipeline.stage import run_stage
 from phi_core.pipeline.tables import read_results
 from tests.pipeline.toys import toy_job
@@ -42,7 +43,9 @@ def test_the_demo_on_slurm_equals_the_local_one_despite_a_cancelled_worker(tmp_p
     ) as server:
         threading.Thread(target=server.serve_forever, daemon=True).start()
         root = f"http://127.0.0.1:{server.server_port}"
-        run = Run(tmp_path / "on slurm", targets, root, tmp_path / "transcript.txt")
+        run = Run(
+            tmp_path / "on slurm", targets, root, tmp_path / "transcript.txt", ROOT / "config/demo.yaml"
+        )
         process = run.start(*SLURM, *SETTINGS)
         wait_for((run.out / layout.manifest("fetch")).exists, process)
         server.shutdown()  # from here on there is no archive
@@ -73,7 +76,7 @@ def nap(item):
 
 def slurm_job(folder, monkeypatch, ids, **settings):
     monkeypatch.chdir(folder)
-    monkeypatch.setenv("PYTHONPATH", __file__.rpartition("/tests/")[0])  # so that workers find `nap`
+    monkeypatch.setenv("PYTHONPATH", str(ROOT))  # so that workers find `nap`
     cluster = {"kind": "slurm", "workers": 1, "worker_minutes": 1, "interface": "lo", **settings}
     return toy_job(folder, ids, cluster=cluster, limits={"minutes": 0.25})
 

@@ -12,7 +12,6 @@ from pathlib import Path
 import pandas as pd
 
 PHI = Path(sys.executable).with_name("phi")
-QUICK = Path(__file__).with_name("quick.yaml")
 PATIENCE = 900  # seconds; only ever reached by a run that hangs
 
 
@@ -29,11 +28,12 @@ class Run:
     targets: Path
     root: Path | str
     transcript: Path | None = None  # of the runs that are started in the background
+    configfile: Path = Path(__file__).with_name("quick.yaml")
     environment: dict = field(default_factory=dict)
 
     def command(self, *flags):
         names = ["--targets", self.targets, "--sdss-root", self.root, "--out", self.out, "--cores", "2"]
-        return ["run", "--configfile", str(QUICK), *map(str, names), *map(str, flags)]
+        return ["run", "--configfile", str(self.configfile), *map(str, names), *map(str, flags)]
 
     def attempt(self, *flags):
         return phi(*self.command(*flags), cwd=self.targets.parent, env=os.environ | self.environment)
