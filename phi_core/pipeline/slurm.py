@@ -117,6 +117,7 @@ class Workers:
         try:
             self._apply()
         except RuntimeError as error:
+            self.cluster._created.clear()  # or closing would assert that the refused jobs had started
             self._forget([name for name, job in self.cluster.workers.items() if not job.job_id])
             if not self.cluster.workers:  # otherwise it is a limit on queued jobs: go on with those we have
                 refusal = " ".join(str(error).partition("stderr:")[2].split())
