@@ -37,21 +37,17 @@ class Mixture:
         top = terms.max(axis=0)
         return top + np.log(np.exp(terms - top).sum(axis=0))
 
-    def _offsets(self, rng: np.random.Generator, counts: Array) -> Array:
-        normal = rng.standard_normal((counts.sum(), self.means.shape[1]))
-        parts = np.split(normal, counts.cumsum()[:-1])
-        return np.concatenate([part @ root.T for part, root in zip(parts, self.roots, strict=True)])
+    def log_shares(self, points: Array) -> Array:
+        """ln of each member's share of the density at each point, shape (n, k)."""
+        terms = self._log_terms(points)
+        return terms - np.logaddexp.reduce(terms, axis=1, keepdims=True)
 
     def draw(self, rng: np.random.Generator, count: int) -> Array:
         counts = rng.multinomial(count, self.weights)
-        stretch = np.sqrt(_FREEDOM / rng.chisquare(_FREEDOM, (count, 1)))
-        return (self.means.repeat(counts, axis=0) + stretch * self._offsets(rng, counts))[
-            rng.permutation(count)
-        ]
-
-    def steps(self, rng: np.random.Generator, count: int) -> Array:
-        """Zero-mean Gaussian steps, each shaped like a member chosen without regard to where it is taken."""
-        return self._offsets(rng, rng.multinomial(count, self.weights))[rng.permutation(count)]
+        spherical = rng.standard_normal((count, self.means.shape[1]))
+        spherical *= np.sqrt(_FREEDOM / rng.chisquare(_FREEDOM, (count, 1)))
+        members = zip(np.split(spherical, counts.cumsum()[:-1]), self.means, self.roots, strict=True)
+        return np.concatenate([mean + part @ root.T for part, mean, root in members])[rng.permutation(count)]
 
     def refit(self, points: Array, iterations: int = 4) -> "Mixture":
         """Expectation-maximisation from this mixture. A member that gets few points stays much as it was."""
@@ -69,6 +65,11 @@ class Mixture:
             # The floor lets chains find their way back to a mode that they all left too soon.
             mixture = Mixture(np.maximum(counts, 0.01 * len(points)), means, scales)
         return mixture
+
+    def with_members_at(self, points: Array) -> "Mixture":
+        """Add light members, shaped like the ones nearest to each point."""
+        scales = np.concatenate([self.scales, 0.5 * self.scales[self._log_terms(points).argmax(axis=1)]])
+        return Mixture(np.r_[self.weights, np.full(len(points), 0.02)], np.r_[self.means, points], scales)
 
     def split(self, count: int, widths: Array) -> "Mixture":
         """Halve up to `count` of the heaviest members along their longest axes, in units of `widths`."""

@@ -34,7 +34,11 @@ def sample_compressed(
     space: Space, exact: ExactLikelihood, found: Search, monitor: Monitor, rng: np.random.Generator
 ) -> Posterior:
     sampler = _start_sampler(space, found, found.likelihood.log_likelihood, rng)
-    snapshots, draws = maximum.snapshots_of_modes(space, exact, found), sampler.walkers.points
+    snapshots, draws = maximum.snapshots_of_modes(space, exact, found), sampler.walkers.points.copy()
+    if len(found.modes.points) > 2:  # a sprawling posterior, of which the walkers have yet to see much
+        snapshots.add(space.values(_spread(draws, space, rng)))
+        sampler.tune()
+        draws = sampler.walkers.points
     for _ in range(_REBUILDS):
         snapshots.add(space.values(_spread(draws[: 16 + 7 * len(space.names)], space, rng)))
         compressed = snapshots.compress()

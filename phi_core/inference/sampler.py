@@ -79,13 +79,13 @@ class Sampler:
     def sample(self, monitor: Monitor, attempts: int = 5) -> Chains:
         """Tune the jumps and run level three, with more effort each time until the chains converge."""
         for attempt in range(attempts):
-            self._tune(effort=2**attempt)
+            self.tune(effort=2**attempt)
             chains = self._level_three(monitor, effort=2**attempt)
             if chains.diagnostics.converged:
                 break
         return chains
 
-    def _tune(self, effort: int) -> None:
+    def tune(self, effort: int = 1) -> None:
         """Refit the mixture to the walkers, and add members while that makes jumps succeed more often."""
         self._jump_rate = 0.0
         for _ in range(6):
@@ -101,13 +101,14 @@ class Sampler:
             self._mixture, self._jump_rate = self._mixture.refit(self._pool), run.jump_rate
             if easy or stalled:
                 return
-            self._explore_gaps(run)
+            self._explore_gaps(run, new_members=1)
 
-    def _explore_gaps(self, run: _Run) -> None:
+    def _explore_gaps(self, run: _Run, new_members: int) -> None:
         """Send a few walkers to where the mixture most underrates the target, since chains stick there."""
-        worst = np.argpartition(-run.log_weights, _SCOUTS)[:_SCOUTS]
+        gaps = run.proposals[np.argsort(-run.log_weights)[:_SCOUTS]]
+        self._mixture = self._mixture.with_members_at(gaps[:new_members])
         points = self.walkers.points.copy()
-        points[TRACED + self._rng.choice(len(points) - TRACED, _SCOUTS, replace=False)] = run.proposals[worst]
+        points[TRACED + self._rng.choice(len(points) - TRACED, _SCOUTS, replace=False)] = gaps
         self.walkers = Walkers(self.walkers.log_prob, points, self._rng)
 
     def _level_three(self, monitor: Monitor, effort: int) -> Chains:
@@ -115,9 +116,9 @@ class Sampler:
         chains = Walkers(
             self.walkers.log_prob, self._rng.choice(self.walkers.points, CHAINS, replace=False), self._rng
         )
-        jumps = int(np.ceil(effort * 5 / max(self._jump_rate, 0.1)))
-        run = self._advance(chains, _BURN_IN + DRAWS, jumps, steps=int(np.ceil(effort**0.7)))
-        self._explore_gaps(run)
+        jumps = int(np.ceil(effort**0.7 * 5 / max(self._jump_rate, 0.1)))
+        run = self._advance(chains, _BURN_IN + DRAWS, jumps, steps=effort)
+        self._explore_gaps(run, new_members=3)
         points, densities = run.points[_BURN_IN:].swapaxes(0, 1), run.densities[_BURN_IN:].T
         flat = monitor(points.reshape(CHAINS * DRAWS, -1))
         quantities = {name: values.reshape(CHAINS, DRAWS) for name, values in flat.items()}
@@ -136,15 +137,32 @@ class Sampler:
         by_cycle = (
             each.reshape(cycles, count, jumps, *each.shape[1:]) for each in (proposals, targets, log_weights)
         )
-        offsets = self._mixture.steps(self._rng, cycles * steps * count).reshape(cycles, steps, count, size)
-        offsets *= self._step_scale * np.exp(0.5 * self._rng.standard_normal((cycles, steps, count, 1)))
 
         points, densities = np.empty((cycles, count, size)), np.empty((cycles, count))
         jumped = stepped = 0
         for cycle, offered in enumerate(zip(*by_cycle, strict=True)):
             jumped += walkers.jump(walkers.densities - self._mixture.log_density(walkers.points), *offered)
-            stepped += sum(walkers.step(offset).sum() for offset in offsets[cycle])
+            stepped += sum(self._local_step(walkers) for _ in range(steps))
             points[cycle], densities[cycle] = walkers.points, walkers.densities
         return _Run(
-            points, densities, proposals, log_weights, jumped / targets.size, stepped / offsets[..., 0].size
+            points,
+            densities,
+            proposals,
+            log_weights,
+            jumped / targets.size,
+            stepped / (cycles * steps * count),
         )
+
+    def _local_step(self, walkers: Walkers) -> int:
+        """A random-walk step shaped like a member that each walker is near. Returns how many moved.
+
+        Narrow ridges, such as a bulge and a disc that can trade their light, accept no other shape.
+        """
+        count, size = walkers.points.shape
+        shares = self._mixture.log_shares(walkers.points)
+        chosen = np.arange(count), (shares + self._rng.gumbel(size=shares.shape)).argmax(axis=1)
+        normal = self._rng.standard_normal((count, size + 1))
+        lengths = self._step_scale * np.exp(0.5 * normal[:, :1])
+        offsets = lengths * np.matvec(self._mixture.roots[chosen[1]], normal[:, 1:])
+        back = self._mixture.log_shares(walkers.points + offsets)
+        return int(walkers.step(offsets, back[chosen] - shares[chosen]).sum())

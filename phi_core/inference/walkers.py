@@ -16,11 +16,11 @@ class Walkers:
         self.log_prob, self.points, self.rng = log_prob, points.copy(), rng
         self.densities = log_prob(points)
 
-    def step(self, offsets: Array) -> Array:
-        """One Metropolis step with symmetric offsets (Argyle et al. eq. 11). Returns who moved."""
+    def step(self, offsets: Array, log_hastings: Array | float = 0.0) -> Array:
+        """One Metropolis step (Argyle et al. eq. 11), corrected for any asymmetry. Returns who moved."""
         proposals = self.points + offsets
         densities = self.log_prob(proposals)
-        accepted = densities > self.densities - self.rng.standard_exponential(len(offsets))
+        accepted = densities + log_hastings > self.densities - self.rng.standard_exponential(len(offsets))
         self.points[accepted], self.densities[accepted] = proposals[accepted], densities[accepted]
         return accepted
 
