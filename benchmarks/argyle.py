@@ -43,7 +43,7 @@ def main(out):
         ours = " / ".join(f"{value:+.4f}" for value in row[["p16", "median", "p84"]])
         line(describe(name).label, f"{row.galaxies:.0f}", ours, f"{row.median_error:.4f}", paper)
     choice = pd.read_csv(tables / "delta_bic.csv", index_col="group")
-    print("\n| ΔBIC | Mean | Paper | 16 / 50 / 84% | Paper | Above 13.4 | Paper |\n" + "|---" * 7 + "|")
+    print("\n| ΔBIC | Mean | Paper | 16 / 50 / 84% | Paper | Two-component | Paper |\n" + "|---" * 7 + "|")
     for kind, (mean, percentiles, share) in TABLE_4.items():
         row = choice.loc[kind]
         ours = " / ".join(f"{value:.0f}" for value in row[["p16", "p50", "p84"]])

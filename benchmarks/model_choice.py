@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 from phi_core.api import fit_stamp
-from phi_core.inference.comparison import DELTA_BIC_THRESHOLD
+from phi_core.inference.comparison import delta_bic_threshold
 
 # The simulator's kind whose ranges are used, whether its bulge is kept, and whether it has arms.
 KINDS = {
@@ -39,7 +39,8 @@ def measure(kind: str, rng: np.random.Generator) -> dict:
     print(
         kind, *(f"{value:.1f}" for value in found.values()), single.converged and double.converged, flush=True
     )
-    return {"kind": kind, "two": two} | found
+    called = found["delta_bic"] > delta_bic_threshold(double.bic_penalty - single.bic_penalty)
+    return {"kind": kind, "by ΔBIC": called} | found
 
 
 def mocks(kinds: list[str], count: int, seed: int) -> pd.DataFrame:
@@ -48,11 +49,10 @@ def mocks(kinds: list[str], count: int, seed: int) -> pd.DataFrame:
 
 
 if __name__ == "__main__":
-    count = int(sys.argv[1]) if sys.argv[1:] else 40
+    count = int(sys.argv[1]) if sys.argv[1:] else 30
     training = mocks([kind for kind, (_, two, _) in KINDS.items() if not two], count, seed=1)
     print(f"95% of {len(training)} single components have ΔBIC below {training.delta_bic.quantile(0.95):.1f}")
     scored = mocks([*KINDS, "bulge+disc", "bulge+disc"], count, seed=2)
-    scored[f"ΔBIC > {DELTA_BIC_THRESHOLD:g}"] = scored.delta_bic > DELTA_BIC_THRESHOLD
-    scored["Bayes factor > 1"] = scored.log_bayes_factor > 0
-    shares = scored.drop(columns=["two", "delta_bic", "log_bayes_factor"]).groupby("kind", sort=False)
+    scored["by Bayes factor"] = scored.log_bayes_factor > 0
+    shares = scored.drop(columns=["delta_bic", "log_bayes_factor"]).groupby("kind", sort=False)
     print("share called two-component:", shares.mean().round(3).assign(galaxies=shares.size()), sep="\n")

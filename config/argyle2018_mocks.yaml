@@ -8,5 +8,3 @@ simulate:
 ## The priors stay at their default: the paper's joint cuts would exclude a third of these galaxies.
 classify:
   types: kind
-delta_bic:
-  threshold: 13.4

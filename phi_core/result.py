@@ -54,6 +54,7 @@ class FitResult:
     best_fit = _fact("best_fit", "The parameters of greatest likelihood, and what follows from them.")
     converged = _fact("converged", "Whether the searches agreed and the chains passed every test.")
     bic = _fact("bic", "The Bayesian information criterion, from the maximum likelihood.")
+    bic_penalty = _fact("bic_penalty", "The part of the BIC that charges for the free parameters.")
     log_evidence = _fact("log_evidence", "The natural log of the marginal likelihood.")
     reduced_chi2 = _fact("reduced_chi2", "The best fit's χ² per degree of freedom.")
     n_pixels = _fact("n_pixels", "How many pixels were fitted.")

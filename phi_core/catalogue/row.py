@@ -27,6 +27,7 @@ def fit_row(result: "FitResult") -> dict[str, Any]:
     }
     numbers = {
         "bic": result.bic,
+        "bic_penalty": result.bic_penalty,
         "log_evidence": result.log_evidence,
         "reduced_chi2": result.reduced_chi2,
         "compression_error": result.compression_error,

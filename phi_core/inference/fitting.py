@@ -9,7 +9,7 @@ import numpy as np
 from phi_core.arrays import Array
 from phi_core.imaging.stamp import Stamp
 from phi_core.inference import flags, maximum
-from phi_core.inference.comparison import bic
+from phi_core.inference.comparison import bic_penalty
 from phi_core.inference.derived import unwrap_angles, with_derived
 from phi_core.inference.likelihood import ExactLikelihood, LogLikelihood
 from phi_core.inference.pilot import centre_prior, fit_pilot
@@ -137,7 +137,8 @@ def _statistics(space: Space, exact: ExactLikelihood, posterior: Posterior) -> d
     chains, free, count = posterior.chains, len(space.names), exact.pixels.count
     return {
         "max_log_likelihood": posterior.best.log_likelihood,
-        "bic": bic(posterior.best.log_likelihood, free, count),
+        "bic": bic_penalty(free, count) - 2 * posterior.best.log_likelihood,
+        "bic_penalty": bic_penalty(free, count),
         "log_evidence": chains.log_evidence,
         "log_evidence_error": chains.log_evidence_error,
         "reduced_chi2": float(exact.chi2(space.values(posterior.best.point))[0] / (count - free)),

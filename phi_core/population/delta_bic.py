@@ -3,18 +3,18 @@
 import pandas as pd
 
 
-def summarise(delta_bic: pd.Series, threshold: float, groups: pd.Series | None = None) -> pd.DataFrame:
-    """ΔBIC's count, mean and percentiles, and the share above `threshold`: for "all", then for each group."""
-    known = delta_bic.dropna()
+def summarise(choices: pd.DataFrame, groups: pd.Series | None = None) -> pd.DataFrame:
+    """Statistics of the columns `delta_bic` and `preferred_model`: for "all", then for each group."""
+    known = choices[["delta_bic", "preferred_model"]].dropna()
     samples = [("all", known), *([] if groups is None else known.groupby(groups))]
     rows = [
         (
             str(name),
-            len(values),
-            values.mean(),
-            *values.quantile([0.16, 0.5, 0.84]),
-            (values > threshold).mean(),
+            len(sample),
+            sample["delta_bic"].mean(),
+            *sample["delta_bic"].quantile([0.16, 0.5, 0.84]),
+            (sample["preferred_model"] == "bulge_disc").mean(),
         )
-        for name, values in samples
+        for name, sample in samples
     ]
     return pd.DataFrame(rows, columns=["group", "count", "mean", "p16", "p50", "p84", "two_component_share"])

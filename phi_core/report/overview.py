@@ -72,8 +72,8 @@ def model_choice(catalogue: pd.DataFrame, threshold: float, types: str | None) -
     """ΔBIC of the whole sample, split by the column `types` if given (Argyle et al. Table 4, Fig. 14)."""
     if catalogue["delta_bic"].isna().all():
         return
-    yield f"Bulge+disc is preferred where ΔBIC exceeds {threshold:g}, the dashed line."
+    yield f"Bulge+disc is preferred where ΔBIC exceeds a threshold of about {threshold:g}, the dashed line."
     figure = plot_histograms(catalogue, ["delta_bic"], types, cumulative=True, mark=threshold)
     yield Exhibit("delta_bic", "ΔBIC, on an axis that is linear within ±10.", figure)
-    table = summarise(catalogue["delta_bic"], threshold, catalogue[types] if types else None)
+    table = summarise(catalogue, catalogue[types] if types else None)
     yield Exhibit("delta_bic", "ΔBIC, and the share above the threshold.", table)

@@ -10,7 +10,7 @@ from phi_core.catalogue.columns import describe_in_fit
 from phi_core.catalogue.physical import parameter_table
 from phi_core.imaging.cutout import Box
 from phi_core.imaging.flags import FLAGS
-from phi_core.inference.comparison import DELTA_BIC_THRESHOLD
+from phi_core.inference.comparison import delta_bic_threshold
 from phi_core.inference.flags import describe
 from phi_core.result import FitResult
 from phi_core.single.translation import Translation
@@ -101,19 +101,23 @@ def in_their_terms(program: str, translation: Translation, result: FitResult) ->
         yield f"  {source.number} {source.function}: {'  '.join(values)}"
 
 
+def _threshold(simpler: FitResult, richer: FitResult) -> float:
+    return float(delta_bic_threshold(richer.bic_penalty - simpler.bic_penalty))
+
+
 def preference(results: Sequence[FitResult]) -> Iterator[str]:
-    """Each model with more parameters must lower the BIC by the threshold to be preferred."""
+    """Each model with more parameters must pass the ΔBIC threshold to be preferred."""
     simplest, *others = sorted(results, key=lambda result: len(result.prior["free"]))
     preferred = simplest
     for result in others:
-        preferred = result if preferred.bic - result.bic > DELTA_BIC_THRESHOLD else preferred
+        preferred = result if preferred.bic - result.bic > _threshold(preferred, result) else preferred
     if not others:
         return
     yield f"\nPreferred model: {preferred.model}"
     for result in others:
         yield (
             f"  {result.model} against {simplest.model}: delta BIC {simplest.bic - result.bic:.1f} "
-            f"(over {DELTA_BIC_THRESHOLD:g} favours it), "
+            f"(over {_threshold(simplest, result):.1f} favours it), "
             f"ln Bayes factor {result.log_evidence - simplest.log_evidence:.1f}"
         )
     if not all(result.converged for result in results):

@@ -142,7 +142,7 @@ def fit(item):
     if (item.id, item.labels["model"]) == ("g3", "sersic"):
         raise Failure("unusable", "no light")
     gain = {"g1": 5, "g2": 100, "g3": 0}[item.id] if item.labels["model"] == "bulge_disc" else 0
-    return {"bic": 1000.0 - gain, "log_evidence": gain / 2}
+    return {"bic": 1000.0 - gain, "bic_penalty": 100.0, "log_evidence": gain / 2}
 
 
 def test_positive_delta_bic_favours_two_components(tmp_path):

@@ -39,8 +39,9 @@ def test_power_shares_of_a_known_galaxy():
 
 
 def test_delta_bic_is_summarised_by_group():
-    delta_bic = pd.Series([-10, 0, 20, 110, np.nan])
-    table = summarise(delta_bic, 13.4, pd.Series(["E", "E", "S", None, "S"])).set_index("group")
+    preferred = ["sersic", "sersic", "bulge_disc", "bulge_disc", None]
+    choices = pd.DataFrame({"delta_bic": [-10, 0, 20, 110, np.nan], "preferred_model": preferred})
+    table = summarise(choices, pd.Series(["E", "E", "S", None, "S"])).set_index("group")
     assert table["count"].to_dict() == {"all": 4, "E": 2, "S": 1}
     assert table.loc["all", ["mean", "p50", "two_component_share"]].tolist() == [30, 10, 0.5]
     assert table["two_component_share"][["E", "S"]].tolist() == [0, 1]

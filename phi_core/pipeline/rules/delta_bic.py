@@ -5,7 +5,7 @@ import json
 import numpy as np
 import pandas as pd
 
-from phi_core.inference.comparison import DELTA_BIC_THRESHOLD
+from phi_core.inference.comparison import DELTA_BIC_THRESHOLD, delta_bic_threshold
 from phi_core.pipeline import layout
 from phi_core.pipeline.atomic import write_text
 from phi_core.pipeline.job import Job
@@ -16,16 +16,16 @@ from phi_core.population.delta_bic import summarise
 
 def run(job: Job) -> None:
     chosen = job.config.delta_bic.threshold
-    threshold = DELTA_BIC_THRESHOLD if chosen is None else chosen
     ids = read_sample(job.out, ["id"])["id"]
     one, two = (
         read_results(job.out, "fit", where={"model": model})
         .set_index("id")
-        .reindex(index=ids, columns=["bic", "log_evidence"])
+        .reindex(index=ids, columns=["bic", "bic_penalty", "log_evidence"])
         .astype(float)
         for model in ("sersic", "bulge_disc")
     )
     delta_bic = one["bic"] - two["bic"]
+    threshold = delta_bic_threshold(two["bic_penalty"] - one["bic_penalty"]) if chosen is None else chosen
     preferred = pd.Series(np.where(delta_bic > threshold, "bulge_disc", "sersic"), ids, "str")
     table = pd.DataFrame(
         {
@@ -35,6 +35,10 @@ def run(job: Job) -> None:
         }
     )
     write_table(job.out / layout.POPULATION / "delta_bic.parquet", table.reset_index(), job.provenance())
-    groups = json.loads(summarise(delta_bic, threshold, read_types(job.config)).to_json(orient="records"))
-    summary = {"threshold": threshold, "groups": groups, "provenance": job.provenance()}
+    groups = json.loads(summarise(table, read_types(job.config)).to_json(orient="records"))
+    summary = {
+        "threshold": DELTA_BIC_THRESHOLD if chosen is None else chosen,
+        "groups": groups,
+        "provenance": job.provenance(),
+    }
     write_text(job.out / layout.POPULATION / "delta_bic.json", json.dumps(summary, indent=1))
