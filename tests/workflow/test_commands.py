@@ -85,9 +85,13 @@ def test_every_output_records_what_made_it(undisturbed):
     records = [read_provenance(path) for path in out.rglob("*.parquet")]
     for path in out.glob("store/**/*.zip"):
         with zipfile.ZipFile(path) as archive:
-            is_fit = path.parts[-3] == "chains"
-            records.append(json.loads(archive.comment if is_fit else archive.read("provenance.json")))
-    for record in (record.get("provenance", record) for record in records):
+            if path.parts[-3] == "chains":
+                records.append(
+                    json.loads(archive.read("zarr.json"))["attributes"]["facts"]["run"]["provenance"]
+                )
+            else:
+                records.append(json.loads(archive.read("provenance.json")))
+    for record in records:
         assert (record["phi_version"], record["format_version"], record["seed"]) == (__version__, 1, 0)
         assert record["config"]["fit"]["priors"] == "default"
         assert record["inputs"]

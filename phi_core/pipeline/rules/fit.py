@@ -45,7 +45,7 @@ def fitter(job: Job) -> "Fitter":
 class Fitter:
     """Fits one model to one galaxy, on a worker.
 
-    The zip's comment holds the fit's summary row and provenance. A fit therefore counts as finished from the
+    The file also holds the fit's summary row and provenance. A fit therefore counts as finished from the
     moment that its file exists, even if the run is killed before the row reaches a pack.
     """
 
@@ -80,9 +80,7 @@ class Fitter:
         inputs = {rule: source.digest for rule, source in item.sources.items()}
         record = {"id": item.id, "row": row, "provenance": self.provenance | {"inputs": inputs}}
         with atomic(path) as temporary:
-            result.save(temporary, include_stamp=False)
-            with zipfile.ZipFile(temporary, "a") as archive:
-                archive.comment = json.dumps(record).encode()
+            replace(result, facts=result.facts | {"run": record}).save(temporary, include_stamp=False)
         return row
 
 
@@ -91,7 +89,7 @@ def compact(result: "FitResult") -> "FitResult":
     from zarr.codecs import BloscCodec
 
     posterior = result.posterior.map(lambda draws: draws.copy(data=_rounded(draws.values)))
-    densities = (result.sample_stats * 256).round() / 256
+    densities = (result.sample_stats * 64).round() / 64
     shuffled = {"compressors": [BloscCodec(cname="zstd", shuffle="shuffle")]}
     for variable in posterior.data_vars.values():
         variable.encoding = {"dtype": "float32", **shuffled}
@@ -101,11 +99,11 @@ def compact(result: "FitResult") -> "FitResult":
 
 
 def _rounded(draws: Array) -> Array:
-    """Keep the leading bits that resolve 1/200 of the interquartile range: far below Monte Carlo error."""
+    """Keep the leading bits that resolve 1/64 of the interquartile range: well below Monte Carlo error."""
     lower, upper = np.percentile(draws, [25, 75])
     if not upper > lower:
         return draws
-    bits = 1 + int(np.ceil(np.log2(200 * max(abs(lower), abs(upper)) / (upper - lower))))
+    bits = 1 + int(np.ceil(np.log2(64 * max(abs(lower), abs(upper)) / (upper - lower))))
     mantissa, exponent = np.frexp(draws)
     return np.ldexp(np.round(np.ldexp(mantissa, bits)), exponent - bits)
 
@@ -120,6 +118,6 @@ def _with_own_priors(shared: str | dict[str, Any], own: str | None) -> str | dic
 def _stored_row(path: Path) -> Product | None:
     try:
         with zipfile.ZipFile(path) as archive:
-            return json.loads(archive.comment)["row"]
-    except (FileNotFoundError, zipfile.BadZipFile, json.JSONDecodeError):  # absent or truncated
+            return json.loads(archive.read("zarr.json"))["attributes"]["facts"]["run"]["row"]
+    except (FileNotFoundError, zipfile.BadZipFile):  # absent or truncated
         return None
