@@ -19,7 +19,7 @@ from phi_core.inference.walkers import Walkers
 from phi_core.models.components import as_batch
 from phi_core.models.render import Renderer
 
-CHAINS, STEPS, BURN_IN = 20, 5000, 500
+CHAINS, STEPS, BURN_IN = 20, 3000, 300
 
 
 def compare(name: str) -> str:

@@ -2,7 +2,6 @@
 
 from pathlib import Path
 
-import galsim
 import numpy as np
 from scipy import ndimage
 
@@ -31,6 +30,8 @@ def draw(kind: str, rng: np.random.Generator) -> tuple[str, dict[str, float]]:
 
 def by_galsim(truth: dict[str, float]) -> np.ndarray | None:
     """GalSim's image of a galaxy, or None if its index is past GalSim's range."""
+    import galsim  # here, so that it adds nothing to the memory that other benchmarks measure
+
     parts = []
     for name in ("sersic", "bulge", "disc"):
         if f"{name}_flux" in truth:
@@ -105,9 +106,9 @@ def real_residuals(truth: dict[str, float], rng: np.random.Generator, data: Path
 def observe(light: np.ndarray, rng: np.random.Generator, flawed: bool = False) -> Stamp:
     """Add noise. A flawed image has a correlation of 0.25, a sky 1 count off and a PSF 2% too wide."""
     variance = (light + sky_counts("i")) / GAIN + DARK_VARIANCE
-    noise = rng.standard_normal(_SHAPE)
+    noise = rng.standard_normal(light.shape)
     if flawed:
         weights = np.outer(*[[0.13, 1, 0.13]] * 2)
         noise = ndimage.convolve(noise, weights / np.sqrt((weights**2).sum()), mode="wrap")
     psf = MoffatPsf(FWHM * (1.02 if flawed else 1), BETA).image()
-    return Stamp(light + flawed + np.sqrt(variance) * noise, variance, np.zeros(_SHAPE, bool), psf)
+    return Stamp(light + flawed + np.sqrt(variance) * noise, variance, np.zeros(light.shape, bool), psf)

@@ -49,7 +49,7 @@ def mocks(kinds: list[str], count: int, seed: int) -> pd.DataFrame:
 
 
 if __name__ == "__main__":
-    count = int(sys.argv[1]) if sys.argv[1:] else 30
+    count = int(sys.argv[1]) if sys.argv[1:] else 20
     training = mocks([kind for kind, (_, two, _) in KINDS.items() if not two], count, seed=1)
     print(f"95% of {len(training)} single components have ΔBIC below {training.delta_bic.quantile(0.95):.1f}")
     scored = mocks([*KINDS, "bulge+disc", "bulge+disc"], count, seed=2)

@@ -16,7 +16,7 @@ from phi_core.models.components import Values, row
 
 _GOLDEN_TURN = np.pi * (np.sqrt(5) - 1) / 2
 _ODD_STRIDE = 3  # a centre moves little, so the imaginary part needs fewer wavevectors
-_RIDGE = 3e-5  # the relative precision of the features
+_RIDGES = 3e-5 * 4.0 ** np.arange(5)  # from the features' relative precision upwards
 
 
 class Features:
@@ -124,8 +124,7 @@ class Snapshots:
         slopes = self._slopes - self._slopes[best] - overlaps
         weights = (chi2 - chi2[best] + 30) ** -0.5
         design = (self._phi - self._phi[best]).astype(float) * weights[:, None]
-        ridge = _RIDGE**2 * len(design)
-        inverse = np.linalg.inv(design.T @ design + ridge * np.eye(design.shape[1]))
+        ridge, inverse = _cross_validated_inverse(design, slopes * weights)
         solver = inverse @ design.T * weights
         # A direction that no snapshot has seen costs its Parseval length, so that no search can hide in it.
         curvature = solver @ gram @ solver.T + ridge * inverse
@@ -137,3 +136,17 @@ class Snapshots:
         return CompressedLikelihood(
             self._features, self._phi[best], factor, target, constant, self._exact.pixels.log_norm
         )
+
+
+def _cross_validated_inverse(design: Array, outcomes: Array) -> tuple[float, Array]:
+    """The ridge that best predicts each outcome from the others, and the inverse of the normal matrix with it.
+
+    A compact posterior needs hardly any. A faint component that takes any shape outruns the features, and
+    with too little the regression invents peaks.
+    """
+    strengths, axes = np.linalg.eigh(design.T @ design)
+    rotated, ridges = design @ axes, _RIDGES**2 * len(design)
+    inverses = 1 / (strengths.clip(0) + ridges[:, None])
+    misses = outcomes - (inverses * (outcomes @ rotated)) @ rotated.T
+    best = abs(misses / np.maximum(1 - inverses @ (rotated**2).T, 1e-9)).mean(axis=1).argmin()
+    return float(ridges[best]), (axes * inverses[best]) @ axes.T

@@ -17,7 +17,8 @@ from phi_core.inference.space import Space
 _GOOD_SCATTER = 0.12
 _WORST_SCATTER = 0.3
 _CHECKED_DRAWS = 24
-_REBUILDS = 4
+_ATTEMPTS = 8
+_MAX_EFFORT = 16
 
 
 @dataclass(frozen=True)
@@ -35,20 +36,28 @@ def sample_compressed(
 ) -> Posterior:
     sampler = _start_sampler(space, found, found.likelihood.log_likelihood, rng)
     snapshots, draws = maximum.snapshots_of_modes(space, exact, found), sampler.walkers.points.copy()
+    batch = 16 + 7 * len(space.names)
     if len(found.modes.points) > 2:  # a sprawling posterior, of which the walkers have yet to see much
         snapshots.add(space.values(_spread(draws, space, rng)))
         sampler.tune()
         draws = sampler.walkers.points
-    for _ in range(_REBUILDS):
-        snapshots.add(space.values(_spread(draws[: 16 + 7 * len(space.names)], space, rng)))
+    lessons, effort = _spread(draws[:batch], space, rng), 1
+    for _ in range(_ATTEMPTS):
+        snapshots.add(space.values(lessons))
         compressed = snapshots.compress()
         sampler.retarget(partial(space.log_posterior, log_likelihood=compressed.log_likelihood))
-        chains = sampler.sample(monitor)
+        chains = sampler.attempt(monitor, effort)
         draws = rng.permutation(chains.pooled)
         checked = space.values(draws[:_CHECKED_DRAWS])
         errors = exact.log_likelihood(checked) - compressed.log_likelihood(checked)
-        if errors.std() < _GOOD_SCATTER:
+        faithful = errors.std() < _GOOD_SCATTER
+        if faithful and chains.diagnostics.converged:
             break
+        # Where chains stick, the compression may have invented a peak.
+        lessons = np.concatenate(
+            [chains.gaps, _spread(draws[: batch // 4 if faithful else batch], space, rng)]
+        )
+        effort = min(2 * effort, _MAX_EFFORT) if faithful else effort
     if errors.std() > _WORST_SCATTER:
         sampler.retarget(partial(space.log_posterior, log_likelihood=exact.log_likelihood))
         return _finish_exactly(space, sampler, exact.log_likelihood, monitor)

@@ -19,6 +19,7 @@ CHAINS, DRAWS = TRACED, 250
 _MAX_MEMBERS = 24
 _POINTS_PER_MEMBER = 25  # and per dimension; with fewer, a member's tails are too light
 _BURN_IN = 10
+_GAPS = 32
 _SCOUTS = 8
 _BATCH = 1024
 
@@ -28,7 +29,10 @@ Monitor = Callable[[Array], dict[str, Array]]
 
 @dataclass(frozen=True)
 class Chains:
-    """Level three's draws: `points` has shape (chain, draw, d), and the others (chain, draw)."""
+    """Level three's draws: `points` has shape (chain, draw, d), and `log_prob` and the quantities (chain, draw).
+
+    `gaps` are the proposals at which the jumps' mixture most underrated the target.
+    """
 
     points: Array
     log_prob: Array
@@ -36,6 +40,7 @@ class Chains:
     diagnostics: Diagnostics
     log_evidence: float
     log_evidence_error: float
+    gaps: Array
 
     @property
     def pooled(self) -> Array:
@@ -52,6 +57,11 @@ class _Run:
     log_weights: Array
     jump_rate: float
     step_rate: float
+
+    @property
+    def gaps(self) -> Array:
+        """The proposals at which the mixture most underrates the target, worst first."""
+        return self.proposals[np.argsort(-self.log_weights)[:_GAPS]]
 
 
 class Sampler:
@@ -76,14 +86,16 @@ class Sampler:
         """Carry on with a closer approximation of the same density."""
         self.walkers = Walkers(log_prob, self.walkers.points, self._rng)
 
-    def sample(self, monitor: Monitor, attempts: int = 5) -> Chains:
-        """Tune the jumps and run level three, with more effort each time until the chains converge."""
+    def sample(self, monitor: Monitor, attempts: int) -> Chains:
+        """Tune the jumps and run level three, with twice the effort each time, until the chains converge."""
         for attempt in range(attempts):
-            self.tune(effort=2**attempt)
-            chains = self._level_three(monitor, effort=2**attempt)
-            if chains.diagnostics.converged:
+            if (chains := self.attempt(monitor, effort=2**attempt)).diagnostics.converged:
                 break
         return chains
+
+    def attempt(self, monitor: Monitor, effort: int) -> Chains:
+        self.tune(effort)
+        return self._level_three(monitor, effort)
 
     def tune(self, effort: int = 1) -> None:
         """Refit the mixture to the walkers, and add members while that makes jumps succeed more often."""
@@ -104,8 +116,8 @@ class Sampler:
             self._explore_gaps(run, new_members=1)
 
     def _explore_gaps(self, run: _Run, new_members: int) -> None:
-        """Send a few walkers to where the mixture most underrates the target, since chains stick there."""
-        gaps = run.proposals[np.argsort(-run.log_weights)[:_SCOUTS]]
+        """Chains stick in the gaps, so send a few walkers there and give the mixture members to cover them."""
+        gaps = run.gaps[:_SCOUTS]
         self._mixture = self._mixture.with_members_at(gaps[:new_members])
         points = self.walkers.points.copy()
         points[TRACED + self._rng.choice(len(points) - TRACED, _SCOUTS, replace=False)] = gaps
@@ -125,7 +137,7 @@ class Sampler:
         weights = np.exp(run.log_weights - run.log_weights.max())
         log_evidence = float(np.log(weights.mean()) + run.log_weights.max())
         error = float(weights.std() / weights.mean() / np.sqrt(weights.size))
-        return Chains(points, densities, quantities, diagnose(quantities), log_evidence, error)
+        return Chains(points, densities, quantities, diagnose(quantities), log_evidence, error, run.gaps)
 
     def _advance(self, walkers: Walkers, cycles: int, jumps: int, steps: int) -> _Run:
         """Cycles of jumps, then random-walk steps. Jumps ignore the state, so all are evaluated at once."""

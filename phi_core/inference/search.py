@@ -51,14 +51,15 @@ def search(
     bins = Bins(pixels, (pilot["x0"], pilot["y0"]), core=16)
     snapshots = Snapshots(exact, bins, space.values(starts[:1]), exact_slope=False)
     snapshots.add(space.values(starts))
-    starts, record, agreed, rounds = starts[:fresh], np.inf, 0, 0
+    starts, record, agreed, rounds = starts[:fresh], np.inf, 0.0, 0
     while True:
         found, faithful = _round(space, snapshots, starts, keep=fresh // 2)
-        agreed = agreed + 1 if faithful and abs(found.costs[0] - record) < _SAME_COST else 0
+        # A round that promised more than it rendered is weaker evidence that nothing better exists.
+        agreed = agreed + (1 if faithful else 0.5) if abs(found.costs[0] - record) < _SAME_COST else 0
         record, rounds = found.costs[0], rounds + 1
-        if agreed == agreements or rounds == _MAX_ROUNDS:
-            modes = found.take(np.flatnonzero(found.costs < record + _RELEVANT)[:_MAX_MODES])
-            return Search(modes, snapshots.compress(), rounds, settled=agreed > 0)
+        if agreed >= agreements or rounds == _MAX_ROUNDS:
+            modes = _heaviest(found.take(found.costs < record + _RELEVANT), _MAX_MODES)
+            return Search(modes, snapshots.compress(), rounds, settled=agreed >= agreements)
         snapshots.add(space.values(surroundings(space, found, rng)))
         # A search that is still finding things after several rounds is a hard one, and gets more starts.
         more = draw_starts(space, pilot, found.points[0], fresh * (1 + rounds // 4), rng)
@@ -66,23 +67,31 @@ def search(
 
 
 def _round(space: Space, snapshots: Snapshots, starts: Array, keep: int) -> tuple[Minima, bool]:
-    """The distinct minima in order of their rendered χ², and whether the compression had predicted it."""
-    found = _distinct(descend(space, snapshots.compress(), starts, tolerance=0.2), keep)
+    """The distinct minima in order of their rendered χ², and whether the compression foresaw the best."""
+    found = _heaviest(_distinct(descend(space, snapshots.compress(), starts, tolerance=0.2)), keep)
     actual = snapshots.add(space.values(found.points))
-    relevant = np.minimum(actual, found.costs) < actual.min() + _RELEVANT
-    faithful = abs(actual - found.costs) < _SAME_COST + 0.3 * (actual - actual.min())
-    return found._replace(costs=actual).take(actual.argsort()), bool(faithful[relevant].all())
+    faithful = abs(actual.min() - found.costs.min()) < _SAME_COST
+    return found._replace(costs=actual).take(actual.argsort()), bool(faithful)
 
 
-def _distinct(found: Minima, limit: int) -> Minima:
-    """The best of each group of minima that lie within one another's errors."""
+def _distinct(found: Minima) -> Minima:
+    """The best of each group of minima that lie within one another's errors, best first."""
     offsets = found.points - found.points[:, None]
     distances = np.vecdot(offsets @ found.precisions, offsets)
     kept: list[int] = []
     for i in found.costs.argsort():
         if (distances[kept, i] > _SAME_MODE).all():
             kept.append(i)
-    return found.take(np.array(kept[:limit]))
+    return found.take(np.array(kept))
+
+
+def _heaviest(found: Minima, limit: int) -> Minima:
+    """The first minimum, and the others with most posterior mass by Laplace's approximation.
+
+    A mode in which one component is too faint to see fits no better, but is far wider than the rest.
+    """
+    lightness = found.costs + np.linalg.slogdet(found.precisions).logabsdet
+    return found.take(np.r_[0, 1 + lightness[1:].argsort()][:limit])
 
 
 def surroundings(space: Space, found: Minima, rng: np.random.Generator) -> Array:

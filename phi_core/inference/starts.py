@@ -16,8 +16,10 @@ def draw_starts(
     spare = 40 * count
     from_prior = space.draw(rng, spare)
     values = from_prior | _scatter(space, pilot, spare, rng)
-    if best is not None and len(space.model.components) > 1:
-        _keep_most_of(space, space.values(best[None]), values, rng)
+    if len(space.model.components) > 1:
+        if best is not None:
+            _keep_most_of(space, space.values(best[None]), values, rng)
+        _let_first_stand_alone(space, pilot, values, rng)
     for name, marginal in space.prior.free.items():
         guess = values[name]
         if space.model.suffixes[name] == "pa":
@@ -62,3 +64,19 @@ def _keep_most_of(space: Space, best: Values, values: dict[str, Array], rng: np.
     for i, component in enumerate(components):
         for name in (f"{component.name}_{suffix}" for suffix in component.suffixes):
             values[name] = np.where(mutated & (redrawn != i), best[name], values[name])
+
+
+def _let_first_stand_alone(
+    space: Space, pilot: Values, values: dict[str, Array], rng: np.random.Generator
+) -> None:
+    """Make some starts the pilot itself, with the other components too faint to see.
+
+    If one component is enough, that mode holds most of the posterior, but few descents end in it.
+    """
+    first, *others = space.model.components
+    chosen = rng.random(len(values["sky"])) < 0.08
+    for suffix in ("flux", "r_e", "n", "q", "pa"):
+        values[f"{first.name}_{suffix}"][chosen] = pilot[f"sersic_{suffix}"]
+    for component in others:
+        values[f"{component.name}_flux"][chosen] = 3e-4 * pilot["sersic_flux"]
+        values[f"{component.name}_h"][chosen] = pilot["sersic_r_e"] * 4 ** rng.random(chosen.sum())
