@@ -12,6 +12,7 @@ from pathlib import Path
 import pandas as pd
 
 PHI = Path(sys.executable).with_name("phi")
+QUICK = Path(__file__).with_name("quick.yaml")
 PATIENCE = 900  # seconds; only ever reached by a run that hangs
 
 
@@ -28,7 +29,7 @@ class Run:
     targets: Path
     root: Path | str
     transcript: Path | None = None  # of the runs that are started in the background
-    configfile: Path = Path(__file__).with_name("quick.yaml")
+    configfile: Path = Path(__file__).parent / "quick.yaml"
     environment: dict = field(default_factory=dict)
 
     def command(self, *flags):
