@@ -28,7 +28,8 @@ def reference_galaxy() -> None:
     )
     print(
         f"reference galaxy, five seeds: at most {max(result.cpu_seconds for result in results):.2f} CPU-s,",
-        f"R-hat {max(table.r_hat.max() for table in tables):.4f}, ESS {min(table.ess.min() for table in tables):.0f},",
+        f"R-hat {max(table.r_hat.max() for table in tables):.4f},",
+        f"ESS {min(table.ess.min() for table in tables):.0f},",
         f"at most {miss:.1f} err from the truth",
     )
 

@@ -139,7 +139,7 @@ class Snapshots:
 
 
 def _cross_validated_inverse(design: Array, outcomes: Array) -> tuple[float, Array]:
-    """The ridge that best predicts each outcome from the others, and the inverse of the normal matrix with it.
+    """The ridge that best predicts each outcome from the others, and the inverse normal matrix with it.
 
     A compact posterior needs hardly any. A faint component that takes any shape outruns the features, and
     with too little the regression invents peaks.

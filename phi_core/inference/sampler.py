@@ -29,7 +29,7 @@ Monitor = Callable[[Array], dict[str, Array]]
 
 @dataclass(frozen=True)
 class Chains:
-    """Level three's draws: `points` has shape (chain, draw, d), and `log_prob` and the quantities (chain, draw).
+    """Level three's draws, with dimensions (chain, draw).
 
     `gaps` are the proposals at which the jumps' mixture most underrated the target.
     """
@@ -116,7 +116,7 @@ class Sampler:
             self._explore_gaps(run, new_members=1)
 
     def _explore_gaps(self, run: _Run, new_members: int) -> None:
-        """Chains stick in the gaps, so send a few walkers there and give the mixture members to cover them."""
+        """Chains stick in the gaps, so send a few walkers there, and cover them with new members."""
         gaps = run.gaps[:_SCOUTS]
         self._mixture = self._mixture.with_members_at(gaps[:new_members])
         points = self.walkers.points.copy()

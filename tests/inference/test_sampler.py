@@ -49,7 +49,9 @@ def run(target, seed=0):
     blocks = [[0], list(range(1, size))]
     rng = np.random.default_rng(seed)
     sampler = Sampler(lambda x: density(x) + LOG_MASS, np.array(modes, float), covariances, blocks, rng)
-    return sampler, sampler.sample(lambda points: {str(i): column for i, column in enumerate(points.T)}, attempts=5)
+    return sampler, sampler.sample(
+        lambda points: {str(i): column for i, column in enumerate(points.T)}, attempts=5
+    )
 
 
 def least_p_value(target, chains):
