@@ -65,7 +65,7 @@ def score(number: int, case: Case) -> list[dict]:
 
 
 if __name__ == "__main__":
-    cases = {"smooth": smooth, "structured": structured}[sys.argv[1]](np.random.default_rng(1))
+    cases = {"smooth": smooth, "structured": structured}[sys.argv[1]](np.random.default_rng(2))
     cases = islice(cases, int(sys.argv[2]) if sys.argv[2:] else 200)
     table = pd.DataFrame([row for number, case in enumerate(cases) for row in score(number, case)])
     print(table.groupby("kind").size().to_string())

@@ -20,6 +20,7 @@ from phi_core.models.render import Renderer
 
 _BLOCK = 8
 _MAX_INFLATION = 3.0
+_ABSORBED = 1.2  # a fit soaks up some structure, which no residual then shows; calibrated on mocks
 
 
 def quoted_errors(
@@ -47,7 +48,7 @@ def quoted_errors(
         return np.array([found[name] for name in draws]).T
 
     slopes = jacobian(table, point, table(point), space.widths)[0].T
-    excess = np.vecdot(slopes @ (jackknife - formal), slopes).clip(0)
+    excess = _ABSORBED**2 * np.vecdot(slopes @ (jackknife - formal), slopes).clip(0)
     added = dict(zip(draws, excess + (slopes @ psf_shift) ** 2, strict=True))
     errors = {}
     for name, values in draws.items():
