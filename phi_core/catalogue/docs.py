@@ -22,9 +22,9 @@ table also has units (`TUNIT`), descriptions (`TCOMM`) and the cosmology (`H0`, 
 import phi_core
 
 results = phi_core.open_results("out")
-table = results.catalogue                            # a pandas DataFrame
+table = results.catalogue  # a pandas DataFrame
 good = table[(table.status == "ok") & table.sersic_converged]
-fit = results.fit(good.id.iloc[0], "sersic")         # reads this one chain, and its stamp
+fit = results.fit(good.id.iloc[0], "sersic")  # reads this one chain, and its stamp
 print(fit.summary())
 ```
 
