@@ -4,7 +4,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 INSTALLED := $(VENV)/installed
 
-.PHONY: demo install test test-slurm test-install lint bench docs pins
+.PHONY: demo install test test-slurm test-install lint validate bench docs pins
 
 demo: $(INSTALLED) ## analyse a mock survey, offline
 	$(BIN)/phi run --configfile config/demo.yaml --cores $(CORES)
@@ -33,7 +33,20 @@ lint: $(INSTALLED)
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-bench: $(INSTALLED) ## the workflow at scale; about an hour on 2 cores
+validate: $(INSTALLED) ## the checks of docs/validation.md; about 40 minutes
+	$(BIN)/python -m benchmarks.render_accuracy 200
+	$(BIN)/python -m benchmarks.calibration sersic 300
+	$(BIN)/python -m benchmarks.calibration bulge_disc 300
+	$(BIN)/python -m benchmarks.coverage smooth 200
+	$(BIN)/python -m benchmarks.coverage structured 120
+	$(BIN)/python -m benchmarks.seed_agreement
+	$(BIN)/python -m benchmarks.exact_chain
+	$(BIN)/python -m benchmarks.two_surveys
+	$(BIN)/python -m benchmarks.model_choice
+
+bench: $(INSTALLED) ## timings; about an hour on 2 cores
+	$(BIN)/python -m benchmarks.fit_speed
+	$(BIN)/python -m benchmarks.shapelet_speed
 	$(BIN)/python -m benchmarks.dry_run
 	$(BIN)/python -m benchmarks.throughput
 	$(BIN)/python -m benchmarks.survey
