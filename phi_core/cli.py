@@ -1,6 +1,7 @@
 """The `phi` command. Handlers import what they need, so that `phi --help` stays quick."""
 
 import argparse
+import io
 import sys
 from collections.abc import Sequence
 from pathlib import Path
@@ -176,6 +177,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     if others and arguments.handler is not _run:
         parser.error(f"unrecognized arguments: {' '.join(others)}")
     arguments.others = others
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # an ASCII terminal cannot show every name
     collect_garbage_seldom()
     try:
         return arguments.handler(arguments) or 0

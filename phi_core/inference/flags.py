@@ -16,7 +16,7 @@ FLAGS = {
     "unresolved": "The source is hardly wider than the PSF, and may be a star.",
     "unresolved_bulge": "The bulge's r_e is under 0.8 PSF FWHM, so its size and index are unreliable.",
     "swapped_components": "The bulge is no more central than the disc, so the two may have swapped roles.",
-    "poor_fit": "χ² exceeds 2 a pixel on the galaxy: it may have arms, a bar, dust or a neighbour.",
+    "poor_fit": "χ² exceeds 2 a pixel on the galaxy or overall: arms, a bar, dust or an unmasked source.",
     "mostly_masked": "Over 40% of the model's light in the image falls on masked pixels.",
     "edge_cut": "Over a quarter of the model's light lies beyond the edge of the data, and is extrapolated.",
     "psf_truncated": "The PSF image ends while its wings still hold over 1% of the light.",
@@ -69,9 +69,10 @@ def image_flags(exact: ExactLikelihood, best: Values) -> list[str]:
     rows, columns = (np.flatnonzero(usable.any(axis=axis)) for axis in (1, 0))
     covered = light[rows[0] : rows[-1] + 1, columns[0] : columns[-1] + 1].sum()
     total = sum(part.get(best, "flux") for part in exact.model.components) / pixels.unit
-    chi2 = (residual**2 * pixels.weight)[usable & (light > min(2.0, 0.2 * light.max()))]
+    chi2 = residual**2 * pixels.weight
+    regions = (chi2[usable], chi2[usable & (light > min(2.0, 0.2 * light.max()))])
     found = {
-        "poor_fit": chi2.sum() > 2 * chi2.size + 5 * np.sqrt(2 * chi2.size),
+        "poor_fit": any(each.sum() > 2 * each.size + 5 * np.sqrt(2 * each.size) for each in regions),
         "mostly_masked": light[usable].sum() < 0.6 * covered,
         "edge_cut": covered < 0.75 * total,
     }

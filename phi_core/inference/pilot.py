@@ -64,9 +64,9 @@ def fit_pilot(pixels: Pixels, renderer: Renderer, centre: dict[str, Marginal]) -
     solver = LeastSquares(
         residuals, space.margins, space.widths * max(1, peak.sigma / 8) ** np.isin(space.names, ("x0", "y0"))
     )
-    found = solver.minimise(
-        space.points(as_batch(start)), tolerance=1 + 1e-3 * (blank - len(bins.inverse_noise)), iterations=12
-    )
+    # A thousandth of what there is to explain, but an unmasked star or cosmic ray is not to be explained.
+    signal = min(blank - len(bins.inverse_noise), 10 * peak.flux**2 / (4 * np.pi * peak.sigma**2))
+    found = solver.minimise(space.points(as_batch(start)), tolerance=1 + 1e-3 * signal, iterations=12)
     significance = np.sqrt(max(blank - found.costs[0], 0))
     if significance < LEAST_SIGNIFICANCE:
         raise InputError(
@@ -91,7 +91,7 @@ def _find_peak(pixels: Pixels, centre: dict[str, Marginal]) -> Peak:
         distance = np.hypot(x - (x_prior.low + x_prior.high) / 2, y - (y_prior.low + y_prior.high) / 2)
         snr = significance[rows, columns] * np.sqrt(4 * np.pi) * _SMOOTHING
         falloff = 1 + (distance / (0.1 * x_prior.mass + block)) ** 2
-        scores = np.sqrt(np.maximum(snr - 5, 0)) / falloff + 1e-4 * snr
+        scores = np.sqrt(np.maximum(snr - 5, 0)) / falloff + 1e-4 * np.minimum(snr, 5)
         if scores[top := scores.argmax()] > best_score:
             height = smooth[rows[top], columns[top]] / max(coverage[rows[top], columns[top]], 1e-6)
             sigma, best_score = _SMOOTHING * block, scores[top]

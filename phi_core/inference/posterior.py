@@ -58,7 +58,8 @@ def sample_compressed(
             [chains.gaps, _spread(draws[: batch // 4 if faithful else batch], space, rng)]
         )
         effort = min(2 * effort, _MAX_EFFORT) if faithful else effort
-    if errors.std() > _WORST_SCATTER:
+    # Chains that failed on the fast likelihood would fail on the slow one too, many minutes later.
+    if errors.std() > _WORST_SCATTER and chains.diagnostics.converged:
         sampler.retarget(partial(space.log_posterior, log_likelihood=exact.log_likelihood))
         return _finish_exactly(space, sampler, exact.log_likelihood, monitor)
     starts = np.concatenate([found.modes.points, chains.pooled[np.argsort(-chains.log_prob.ravel())[:40:10]]])

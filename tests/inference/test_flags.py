@@ -27,6 +27,14 @@ def test_a_fit_raises_just_the_flags_that_it_should(galaxy, options, expected):
     assert fit(image, **{"sigma": 1, "psf": mocks.PSF, "model": "sersic"} | options).flags == expected
 
 
+def test_an_unmasked_cosmic_ray_does_not_hide_the_galaxy():
+    image = mocks.observe("sersic", mocks.SERSIC)
+    image[3, 3] = 1e4
+    result = fit(image, sigma=1, psf=mocks.PSF, model="sersic")
+    assert result.best_fit["x0"] == pytest.approx(23.7, abs=0.1)
+    assert "poor_fit" in result.flags
+
+
 @pytest.mark.parametrize(
     ("change", "expected"),
     [

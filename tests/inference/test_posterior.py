@@ -8,7 +8,7 @@ from scipy.special import logsumexp
 
 from benchmarks import real_galaxies
 from phi_core.api import fit, fit_stamp
-from phi_core.inference import compression, search
+from phi_core.inference import compression, posterior, search
 from phi_core.models.render import render
 from tests.inference import mocks
 
@@ -72,6 +72,13 @@ def test_a_search_that_does_not_settle_is_never_converged(monkeypatch):
     result = fit(mocks.observe("sersic", mocks.SERSIC), sigma=1, psf=mocks.PSF, model="sersic")
     assert not result.converged
     assert "search_unsettled" in result.flags
+
+
+def test_a_hopeless_image_is_flagged_without_sampling_the_slow_likelihood(monkeypatch):
+    monkeypatch.setattr(posterior, "_ATTEMPTS", 2)
+    result = fit(-mocks.observe("sersic", mocks.SERSIC), sigma=1, psf=mocks.PSF)
+    assert "not_converged" in result.flags
+    assert result.compression_error > 0.3
 
 
 @pytest.mark.parametrize("name", ["SDSS/G265940", "SDSS/G267525"])
