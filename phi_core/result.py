@@ -144,24 +144,18 @@ class FitResult:
 
         return plot_fit(self)
 
+    @property
+    def _groups(self) -> dict[str, xr.Dataset]:
+        groups = {"posterior": self.posterior, "sample_stats": self.sample_stats}
+        return groups if self.adaptation is None else groups | {"adaptation": self.adaptation}
+
     def to_datatree(self) -> xr.DataTree:
         """The groups that ArviZ reads."""
-        groups = {
-            "posterior": self.posterior,
-            "sample_stats": self.sample_stats,
-            "adaptation": self.adaptation,
-        }
-        return xr.DataTree.from_dict({name: group for name, group in groups.items() if group is not None})
+        return xr.DataTree.from_dict(self._groups)
 
     def save(self, path: str | Path, include_stamp: bool = True) -> None:
         """Write a Zarr folder in ArviZ's layout, or a zipped one if the name ends in .zip."""
-        groups = {
-            "posterior": self.posterior,
-            "sample_stats": self.sample_stats,
-            "adaptation": self.adaptation,
-        }
-        present = {name: group for name, group in groups.items() if group is not None}
-        result_file.write(Path(path), present, self.facts, self.stamp if include_stamp else None)
+        result_file.write(Path(path), self._groups, self.facts, self.stamp if include_stamp else None)
 
     @classmethod
     def load(cls, path: str | Path, stamp: Stamp | None = None) -> "FitResult":

@@ -6,6 +6,7 @@ import numpy as np
 
 from phi_core.arrays import Array
 from phi_core.models.components import Exponential, Model, PointSource, Sersic, Values
+from phi_core.models.sersic import b_n
 
 _DIRECTIONS = np.arange(8)[:, None] * np.pi / 8
 
@@ -59,9 +60,8 @@ def _bulge_dominated_radius(bulge: Sersic, disc: Exponential, values: Values) ->
     dx, dy = np.cos(_DIRECTIONS), np.sin(_DIRECTIONS)
     in_bulge = bulge.elliptical_radius(values, dx, dy) / bulge.half_light_radius(values)
     in_disc = disc.elliptical_radius(values, dx, dy) / disc.get(values, "h")
-    n, at_centre = bulge.n(values), bulge.intensity(values, 0.0)
-    contrast = np.log(at_centre / disc.intensity(values, 0.0))
-    b = np.log(at_centre / bulge.intensity(values, bulge.half_light_radius(values)))
+    n = bulge.n(values)
+    b, contrast = b_n(n), np.log(bulge.intensity(values, 0.0) / disc.intensity(values, 0.0))
     # For n > 1 the bulge gains again beyond a turning point, so the first crossing lies inside that.
     convex = np.maximum(n, 1.001)
     turning = (
