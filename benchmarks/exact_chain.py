@@ -37,7 +37,7 @@ def compare(name: str) -> str:
     walkers = Walkers(lambda z: space.log_posterior(z, exact.log_likelihood), rng.choice(points, CHAINS), rng)
     root, history = 0.55 * np.linalg.cholesky(np.cov(points.T)), []
     for _ in range(STEPS):
-        walkers.step(rng.standard_normal(walkers.points.shape) @ root.T)
+        walkers.step(walkers.points + rng.standard_normal(walkers.points.shape) @ root.T)
         history.append(walkers.points.copy())
     table, draws = result.summary(), space.values(np.concatenate(history[BURN_IN:]))
     draws |= {key: nearest_angle(draws[key], table.loc[key, "median"]) for key in ("bulge_pa", "disc_pa")}

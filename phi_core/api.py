@@ -58,7 +58,9 @@ def fit(
     stamp = _stamp(image, psf, sigma, variance, mask, mask_bits, zeropoint)
     wcs = getattr(image, "wcs", None) if wcs is None else wcs
     if pixel_scale is None and wcs is not None and wcs.has_celestial:
-        pixel_scale = float(np.sqrt(wcs.celestial.proj_plane_pixel_area().to_value("arcsec2")))
+        from phi_core.imaging.headers import pixel_scale_of  # astropy is slow to import
+
+        pixel_scale = pixel_scale_of({}, wcs.celestial)
     stamp = replace(stamp, wcs=wcs, pixel_scale=pixel_scale, psf_error=psf_error)
     return fit_stamp(stamp, model, priors, sky, seed, **options)
 
@@ -102,11 +104,10 @@ def fit_stamp(
     started, model = time.process_time(), get_model(model)
     if not 0 <= stamp.psf_error < 1:
         raise InputError(f"psf_error is a fraction of the PSF's width, from 0 to 1, not {stamp.psf_error}")
-    found = fit_model(
-        stamp, model, _choices(model, priors, sky), _generator(seed), centre, log_prior, log_likelihood
-    )
+    choices, rng = _choices(model, priors, sky), _generator(seed)
+    found = fit_model(stamp, model, choices, rng, centre, log_prior, log_likelihood, keep_adaptation)
     found.facts.update(seed=int(seed), cpu_seconds=time.process_time() - started)
-    return FitResult.of(found, model, stamp, keep_adaptation)
+    return FitResult.of(found, model, stamp)
 
 
 def _choices(model: Model, priors: PriorSpec, sky: str | float) -> Choices:

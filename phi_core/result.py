@@ -29,6 +29,18 @@ def _fact(name: str, meaning: str) -> Any:
     return property(lambda self: self.facts[name], doc=meaning)
 
 
+def _draws_dataset(draws: dict[str, Array]) -> xr.Dataset:
+    # Given bare arrays, xarray would import Dask to examine them, which takes half as long as a fit.
+    variables = {name: xr.Variable(_DRAW, values, fastpath=True) for name, values in draws.items()}
+    sizes = next(iter(variables.values())).sizes
+    return xr.Dataset(variables, {name: pd.RangeIndex(size) for name, size in sizes.items()})
+
+
+def _trace_dataset(traces: dict[str, Array], levels: list[str]) -> xr.Dataset:
+    variables = {name: (("chain", "iteration"), values) for name, values in traces.items()}
+    return xr.Dataset(variables, {"level": ("iteration", np.array(levels, dtype=object))})
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class FitResult:
     """What `phi_core.fit` returns.
@@ -65,19 +77,13 @@ class FitResult:
     prior = _fact("prior", "The prior, with every default filled in.")
 
     @classmethod
-    def of(cls, fit: Fit, model: Model, stamp: Stamp, keep_adaptation: bool) -> "FitResult":
-        indices = {name: np.arange(size) for name, size in zip(_DRAW, fit.log_prob.shape, strict=True)}
-        draws = {name: (_DRAW, values) for name, values in fit.draws.items()}
-        stats = {"lp": (_DRAW, fit.log_prob), "log_likelihood": (_DRAW, fit.log_likelihood)}
-        traces = {name: (("chain", "iteration"), values) for name, values in fit.trace.items()}
+    def of(cls, fit: Fit, model: Model, stamp: Stamp) -> "FitResult":
         return cls(
-            xr.Dataset(draws, indices),
-            xr.Dataset(stats, indices),
+            _draws_dataset(fit.draws),
+            _draws_dataset({"lp": fit.log_prob, "log_likelihood": fit.log_likelihood}),
             {"model": model.name} | fit.facts,
             stamp,
-            xr.Dataset(traces, {"level": ("iteration", np.array(fit.levels, dtype=object))})
-            if keep_adaptation
-            else None,
+            None if fit.trace is None else _trace_dataset(*fit.trace),
             None if MODELS.get(model.name) == model else model,
         )
 

@@ -79,17 +79,17 @@ class Adaptation:
         self._transition()
         return self._level_two()
 
-    def _gaussian_steps(self, covariances: Array) -> Array:
-        normal = self._rng.standard_normal((WALKERS, covariances.shape[1]))
-        return np.matvec(np.linalg.cholesky(covariances)[self._groups], normal)
+    def _gaussian_steps(self, roots: Array) -> Array:
+        """`roots` are the Cholesky factors of each mode's covariance."""
+        return np.matvec(roots[self._groups], self._rng.standard_normal((WALKERS, roots.shape[1])))
 
     def _disperse(self, log_prob: LogProb) -> Array:
         """Wider than the posterior, but drawn closer where that leaves the prior or a curved valley."""
-        centres = self._modes[self._groups]
+        centres, roots = self._modes[self._groups], np.linalg.cholesky(self._covariances)
         floor = log_prob(self._modes)[self._groups] - 3 * centres.shape[1]
         points, waiting = centres.copy(), np.arange(WALKERS)
         for spread in 1.5 * 0.8 ** np.arange(25):
-            trials = (centres + spread * self._gaussian_steps(self._covariances))[waiting]
+            trials = (centres + spread * self._gaussian_steps(roots))[waiting]
             good = log_prob(trials) > floor[waiting]
             points[waiting[good]], waiting = trials[good], waiting[~good]
             if not waiting.size:
@@ -102,7 +102,8 @@ class Adaptation:
         for call in range(-(-iterations * count // WALKERS)):
             chosen = (self._rng.permutation(WALKERS) + call) % count
             sigmas = (self._blocks * self._block_scales[:, None])[chosen] * self._conditional_sigmas
-            accepted.append(self.walkers.step(sigmas * self._rng.standard_normal(sigmas.shape)))
+            offsets = sigmas * self._rng.standard_normal(sigmas.shape)
+            accepted.append(self.walkers.step(self.walkers.points + offsets))
             choices.append(chosen)
             self.trace.record(level, self.walkers)
         return np.bincount(np.ravel(choices), np.ravel(accepted)) / np.bincount(np.ravel(choices))
@@ -137,10 +138,10 @@ class Adaptation:
         scales = np.full(len(self._modes), 2.38**2 / size)
         history, jumps = [self.walkers.points.copy()], []
         for _ in range(_MAX_WINDOWS):
-            covariances = self._moments(history).scales * scales[:, None, None]
+            roots = self._moments(history).roots * np.sqrt(scales)[:, None, None]
             accepted = []
             for _ in range(window):
-                accepted.append(self.walkers.step(self._gaussian_steps(covariances)))
+                accepted.append(self.walkers.step(self.walkers.points + self._gaussian_steps(roots)))
                 history.append(self.walkers.points.copy())
                 self.trace.record("two", self.walkers)
             # A curved or cut posterior accepts too little at 2.38²/d.

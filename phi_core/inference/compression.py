@@ -8,47 +8,15 @@ transform at a hundred or so wavevectors. Regressing rendered snapshots on those
 from dataclasses import dataclass
 
 import numpy as np
-import scipy.linalg
+from scipy.linalg import solve_triangular
+from scipy.linalg.blas import strmm
 
 from phi_core.arrays import Array
+from phi_core.inference.features import Features
 from phi_core.inference.likelihood import Bins, ExactLikelihood
 from phi_core.models.components import Values, row
 
-_GOLDEN_TURN = np.pi * (np.sqrt(5) - 1) / 2
-_ODD_STRIDE = 3  # a centre moves little, so the imaginary part needs fewer wavevectors
 _RIDGES = 3e-5 * 4.0 ** np.arange(5)  # from the features' relative precision upwards
-
-
-class Features:
-    """The transform on a spiral of wavevectors, scaled by Parseval's theorem so that distance is about χ."""
-
-    def __init__(self, exact: ExactLikelihood, near: Values) -> None:
-        """`near` is one set of parameters, whose centres become the origins of phase."""
-        self._model, self._pixels, self._near = exact.model, exact.pixels, near
-        psf = exact.renderer.psf
-        count = 30 + 45 * min(len(self._model.components), 2)
-        k = np.geomspace(1.5 / max(exact.renderer.shape), min(9 / psf.fwhm, np.pi * psf.sampling), count)
-        angle = _GOLDEN_TURN * np.arange(count)
-        self._k = np.array([k * np.cos(angle), k * np.sin(angle)], dtype=np.float32)
-        response = np.maximum(abs(psf.transform(k, np.zeros(1))[0]), 0.02)
-        self._scale = (response * k * np.sqrt(np.log(k[1] / k[0]) / (2 * np.pi))).astype(np.float32)
-        self._sky_scale = np.sqrt(self._pixels.count) / self._pixels.unit
-
-    def __call__(self, values: Values) -> Array:
-        """Float32 features of a batch, shape (n, m)."""
-        columns = []
-        for (x, y), components in self._model.by_centre.items():
-            amplitude = np.zeros((len(values[x]), len(self._scale)), np.float32)
-            for component in components:
-                component.add_transform(amplitude, self._k[0], self._k[1], values, self._pixels.unit)
-            amplitude *= self._scale
-            phase = np.array([values[x] - self._near[x], values[y] - self._near[y]], np.float32).T @ self._k
-            columns += [
-                amplitude * np.cos(phase),
-                amplitude[:, ::_ODD_STRIDE] * np.sin(phase[:, ::_ODD_STRIDE]),
-            ]
-        sky = (values["sky"] - self._pixels.pedestal) * self._sky_scale
-        return np.concatenate([*columns, sky[:, None]], axis=1, dtype=np.float32)
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,13 +34,15 @@ class CompressedLikelihood:
         """Shape (n, m). Their squares sum to χ² less a constant."""
         features = self.features(values)
         features -= self.origin
-        residuals = features @ self.factor
+        residuals = strmm(1.0, self.factor.T, features.T, overwrite_b=True).T  # the factor is triangular
         residuals -= self.target
         return residuals
 
     def log_likelihood(self, values: Values) -> Array:
         residuals = self.residuals(values)
-        return self.log_norm - (np.vecdot(residuals, residuals).astype(float) + self.constant) / 2
+        return np.multiply(np.vecdot(residuals, residuals), -0.5, dtype=float) + (
+            self.log_norm - self.constant / 2
+        )
 
 
 class Snapshots:
@@ -89,7 +59,7 @@ class Snapshots:
         self._binned = exact.binned(self._residual, bins).astype(float)
         self._anchor_chi2 = exact.product(self._residual, self._residual)
         self._phi = self._features(anchor)
-        self._changes = np.zeros((1, len(self._binned)))
+        self._changes = [np.zeros((1, len(self._binned)))]
         self._gram, self._slopes = np.zeros((1, 1)), np.zeros(1)
 
     def __len__(self) -> int:
@@ -101,16 +71,15 @@ class Snapshots:
 
     def add(self, values: Values) -> Array:
         """Render a batch, and return its χ²."""
-        changes, slopes = [], []
-        for residual in self._exact.residuals(values):
+        new, slopes = np.empty((len(values["sky"]), len(self._binned))), []
+        for binned, residual in zip(new, self._exact.residuals(values), strict=True):
             change = np.subtract(self._residual, residual, out=residual)
-            changes.append(self._exact.binned(change, self._bins))
+            binned[:] = self._exact.binned(change, self._bins)
             if self._exact_slope:
                 slopes.append(self._exact.product(change, self._residual))
-        new = np.array(changes, dtype=float)
-        across = new @ self._changes.T
+        across = np.hstack([new @ earlier.T for earlier in self._changes])
         self._gram = np.block([[self._gram, across.T], [across, new @ new.T]])
-        self._changes = np.concatenate([self._changes, new])
+        self._changes.append(new)
         self._slopes = np.r_[self._slopes, slopes if self._exact_slope else new @ self._binned]
         self._phi = np.concatenate([self._phi, self._features(values)])
         return self._chi2[-len(new) :]
@@ -130,7 +99,7 @@ class Snapshots:
         curvature = solver @ gram @ solver.T + ridge * inverse
         curvature[np.diag_indices_from(curvature)] += 1e-10 * curvature.trace()
         factor = np.linalg.cholesky(curvature)
-        target = scipy.linalg.solve_triangular(factor, solver @ slopes, lower=True)
+        target = solve_triangular(factor, solver @ slopes, lower=True)
         factor, target = factor.astype(np.float32), target.astype(np.float32)
         constant = float(chi2[best] - target.astype(float) @ target)
         return CompressedLikelihood(

@@ -10,7 +10,7 @@ from phi_core.models import sersic
 from phi_core.models.components import Exponential, Sersic, Values
 
 NAMES = ("r_e_over_h", "r_e_over_h", "bulge_to_total", "inner_bulge_to_disc", "crossing")
-_LEAST_SIZE_RATIO, _GREATEST_SIZE_RATIO = 0.05, 1.678
+LEAST_SIZE_RATIO, GREATEST_SIZE_RATIO = 0.05, 1.678
 _LEAST_BULGE_TO_TOTAL = 0.01
 
 
@@ -26,10 +26,11 @@ class Cuts:
 
     def margins(self, bulge: Sersic, disc: Exponential, values: Values, noise: float) -> Array:
         """Logarithmic distances to each limit in `NAMES`, shape (5, n). `noise` is the sky's RMS."""
-        n = np.full(len(values["sky"]), bulge.n(values))
-        bulges = [bulge.get(values, suffix) for suffix in ("flux", "r_e", "q")]
-        discs = [disc.get(values, suffix) for suffix in ("flux", "h", "q")]
-        table = np.array([*bulges, n, sersic.b_n(n), sersic.log_central_intensity(n), *discs])
+        table = np.empty((9, len(values["sky"])))
+        table[0], table[1], table[2] = (bulge.get(values, suffix) for suffix in ("flux", "r_e", "q"))
+        table[3], table[4], table[5] = (disc.get(values, suffix) for suffix in ("flux", "h", "q"))
+        table[6] = bulge.n(values)
+        table[7:] = sersic.constants(table[6])
         return _margins(table, noise, self.inner_ratio, self.single_crossing)
 
 
@@ -54,7 +55,7 @@ def _log_ratios(
 def _margins(table: Array, noise: float, inner_ratio: float, single_crossing: bool) -> Array:
     margins = np.empty((5, table.shape[1]))
     for i in range(table.shape[1]):
-        bulge_flux, r_e, bulge_q, n, b, log_unit_peak, disc_flux, h, disc_q = table[:, i]
+        bulge_flux, r_e, bulge_q, disc_flux, h, disc_q, n, b, log_unit_peak = table[:, i]
         size_ratio, flux_ratio = r_e / h, bulge_flux / disc_flux
         disc_inside = -np.expm1(-size_ratio) - size_ratio * np.exp(-size_ratio)
         disc_peak = disc_flux / (2 * np.pi * disc_q * h**2)
@@ -62,8 +63,8 @@ def _margins(table: Array, noise: float, inner_ratio: float, single_crossing: bo
         # At a crossing the total is twice the disc, and crossings count only while that is above the noise.
         outermost = max(np.log(2 * disc_peak / noise), 1e-3) / size_ratio
         lowest, edge = _log_ratios(centre, n, b, size_ratio, outermost)
-        margins[0, i] = np.log(size_ratio / _LEAST_SIZE_RATIO)
-        margins[1, i] = np.log(_GREATEST_SIZE_RATIO / size_ratio)
+        margins[0, i] = np.log(size_ratio) - np.log(LEAST_SIZE_RATIO)
+        margins[1, i] = np.log(GREATEST_SIZE_RATIO) - np.log(size_ratio)
         margins[2, i] = np.log(flux_ratio * (1 - _LEAST_BULGE_TO_TOTAL) / _LEAST_BULGE_TO_TOTAL)
         margins[3, i] = np.log(flux_ratio / (2 * inner_ratio * disc_inside))
         if single_crossing:

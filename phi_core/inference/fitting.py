@@ -21,6 +21,7 @@ from phi_core.inference.search import Search, search
 from phi_core.inference.space import LogPrior, Space
 from phi_core.models.components import Model, row
 from phi_core.models.render import Renderer
+from phi_core.threads import one_thread
 
 
 @dataclass(frozen=True)
@@ -30,18 +31,18 @@ class Fit:
     Attributes:
         draws: each parameter and derived quantity, shape (chain, draw).
         log_prob: ln(prior x likelihood) of each draw, as a density in the sampler's coordinates.
-        trace: the parameters during adaptation, shape (chain, iteration), which `levels` labels.
+        trace: if kept, the parameters during adaptation, shape (chain, iteration), and each one's level.
         facts: everything else, as JSON can hold it.
     """
 
     draws: dict[str, Array]
     log_prob: Array
     log_likelihood: Array
-    trace: dict[str, Array]
-    levels: list[str]
+    trace: tuple[dict[str, Array], list[str]] | None
     facts: dict[str, Any]
 
 
+@one_thread()
 def fit_model(
     stamp: Stamp,
     model: Model,
@@ -50,6 +51,7 @@ def fit_model(
     centre: tuple[float, float] | None = None,
     log_prior: LogPrior | None = None,
     log_likelihood: LogLikelihood | None = None,
+    keep_adaptation: bool = False,
 ) -> Fit:
     space, exact, found = _search(stamp, model, choices, rng, centre, log_prior)
 
@@ -79,11 +81,11 @@ def fit_model(
         "search_rounds": found.rounds,
     }
     log_priors = space.log_posterior(points, lambda _: np.zeros(1)).reshape(chains.log_prob.shape)
-    return Fit(
-        chains.quantities, chains.log_prob, chains.log_prob - log_priors, *_trace(space, posterior), facts
-    )
+    trace = _trace(space, posterior) if keep_adaptation else None
+    return Fit(chains.quantities, chains.log_prob, chains.log_prob - log_priors, trace, facts)
 
 
+@one_thread()
 def best_parameters(
     stamp: Stamp, model: Model, choices: Choices, rng: np.random.Generator
 ) -> dict[str, float]:

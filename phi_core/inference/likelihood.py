@@ -99,6 +99,13 @@ def _product(first: Array, second: Array, weight: Array) -> float:
 
 @kernel("void(f4[::1], f4[:, ::1], f4[:, ::1], u4[:, ::1])")
 def _add_to_bins(sums: Array, residual: Array, weight: Array, index: Array) -> None:
-    for i in range(weight.shape[0]):
-        for j in range(weight.shape[1]):
+    # Neighbours share a bin and would wait for one another, so four distant rows take turns.
+    height, width = weight.shape
+    quarter = height // 4
+    for i in range(quarter):
+        for j in range(width):
+            for row in (i, i + quarter, i + 2 * quarter, i + 3 * quarter):
+                sums[index[row, j]] += residual[row, j] * weight[row, j]
+    for i in range(4 * quarter, height):
+        for j in range(width):
             sums[index[i, j]] += residual[i, j] * weight[i, j]

@@ -4,8 +4,10 @@ import numpy as np
 from scipy.special import gammaln
 
 from phi_core.arrays import Array
+from phi_core.compiled import kernel
 
-_FREEDOM = 6.0
+_FREEDOM = 6
+_BLOCK = 64  # points, which the innermost loops run over
 _DRAWS_PER_INDEPENDENT = 4
 
 
@@ -16,51 +18,38 @@ class Mixture:
         self.weights, self.means, self.scales = weights / weights.sum(), means, scales
         self.roots = np.linalg.cholesky(scales)
         size = means.shape[1]
-        whiteners = np.linalg.inv(self.roots)
-        self._whitener = whiteners.reshape(-1, size).T.copy()
-        self._whitened_means = np.matvec(whiteners, means)
-        self._power = (_FREEDOM + size) / 2
-        shape = gammaln(self._power) - gammaln(_FREEDOM / 2) - size / 2 * np.log(_FREEDOM * np.pi)
-        self._log_heights = (
-            np.log(self.weights) + shape - np.log(self.roots.diagonal(axis1=1, axis2=2)).sum(axis=1)
-        )
+        self._whiteners = np.linalg.inv(self.roots)
+        shape = gammaln((_FREEDOM + size) / 2) - gammaln(_FREEDOM / 2) - size / 2 * np.log(_FREEDOM * np.pi)
+        log_heights = np.log(self.weights) + shape - np.log(self.roots.diagonal(axis1=1, axis2=2)).sum(axis=1)
+        self._log_unit = log_heights.max()
+        self._heights = np.exp(log_heights - self._log_unit)
 
-    def _log_terms(self, points: Array) -> Array:
-        whitened = (points @ self._whitener).reshape(len(points), *self.means.shape)
-        whitened -= self._whitened_means
-        return self._log_heights - self._power * np.log1p(
-            np.einsum("nkd,nkd->nk", whitened, whitened) / _FREEDOM
-        )
+    def _evaluate(self, points: Array) -> tuple[Array, Array]:
+        return _shares_and_log_density(points, self.means, self._whiteners, self._heights, self._log_unit)
 
     def log_density(self, points: Array) -> Array:
-        terms = np.ascontiguousarray(self._log_terms(points).T)
-        top = terms.max(axis=0)
-        return top + np.log(np.exp(terms - top).sum(axis=0))
+        return self._evaluate(points)[1]
 
-    def log_shares(self, points: Array) -> Array:
-        """ln of each member's share of the density at each point, shape (n, k)."""
-        terms = self._log_terms(points)
-        return terms - np.logaddexp.reduce(terms, axis=1, keepdims=True)
+    def shares(self, points: Array) -> Array:
+        """Each member's share of the density at each point, shape (k, n)."""
+        return self._evaluate(points)[0]
 
     def draw(self, rng: np.random.Generator, count: int) -> Array:
         counts = rng.multinomial(count, self.weights)
         spherical = rng.standard_normal((count, self.means.shape[1]))
         spherical *= np.sqrt(_FREEDOM / rng.chisquare(_FREEDOM, (count, 1)))
         members = zip(np.split(spherical, counts.cumsum()[:-1]), self.means, self.roots, strict=True)
-        return np.concatenate([mean + part @ root.T for part, mean, root in members])[rng.permutation(count)]
+        in_order = np.concatenate([mean + part @ root.T for part, mean, root in members])
+        return in_order.take(rng.permutation(count), axis=0)
 
     def refit(self, points: Array, iterations: int = 4) -> "Mixture":
         """Expectation-maximisation from this mixture. A member that gets few points stays much as it was."""
         mixture, inertia = self, _DRAWS_PER_INDEPENDENT * self.means.shape[1] / 2
         for _ in range(iterations):
-            terms = mixture._log_terms(points)
-            shares = np.exp(terms - terms.max(axis=1, keepdims=True))
-            shares /= shares.sum(axis=1, keepdims=True)
-            counts = shares.sum(axis=0)
-            means = (shares.T @ points + inertia * self.means) / (counts + inertia)[:, None]
-            scatters = np.array(
-                [_scatter(points, mean, share) for mean, share in zip(means, shares.T, strict=True)]
-            )
+            shares = mixture.shares(points)
+            counts = shares.sum(axis=1)
+            means = (shares @ points + inertia * self.means) / (counts + inertia)[:, None]
+            scatters = np.array([_scatter(points, *member) for member in zip(means, shares, strict=True)])
             scales = (scatters + inertia * self.scales) / (counts + inertia)[:, None, None]
             # The floor lets chains find their way back to a mode that they all left too soon.
             mixture = Mixture(np.maximum(counts, 0.01 * len(points)), means, scales)
@@ -68,7 +57,7 @@ class Mixture:
 
     def with_members_at(self, points: Array) -> "Mixture":
         """Add light members, shaped like the ones nearest to each point."""
-        scales = np.concatenate([self.scales, 0.5 * self.scales[self._log_terms(points).argmax(axis=1)]])
+        scales = np.concatenate([self.scales, 0.5 * self.scales[self.shares(points).argmax(axis=0)]])
         return Mixture(np.r_[self.weights, np.full(len(points), 0.02)], np.r_[self.means, points], scales)
 
     def split(self, count: int, widths: Array) -> "Mixture":
@@ -87,6 +76,46 @@ class Mixture:
 
 
 def _scatter(points: Array, mean: Array, shares: Array) -> Array:
-    near = shares > 1e-3
-    offsets = (points[near] - mean) * np.sqrt(shares[near, None])
+    near = np.flatnonzero(shares > 1e-3)
+    offsets = (points.take(near, axis=0) - mean) * np.sqrt(shares[near, None])
     return offsets.T @ offsets
+
+
+@kernel("Tuple((f8[:, ::1], f8[::1]))(f8[:, :], f8[:, :], f8[:, :, ::1], f8[::1], f8)")
+def _shares_and_log_density(
+    points: Array, means: Array, whiteners: Array, heights: Array, log_unit: float
+) -> tuple[Array, Array]:
+    count, size = points.shape
+    shares, totals = np.empty((len(heights), count)), np.zeros(count)
+    block, scratch = np.empty((size, _BLOCK)), np.empty((3, _BLOCK))
+    for first in range(0, count, _BLOCK):
+        length = min(_BLOCK, count - first)
+        for i in range(length):
+            for j in range(size):
+                block[j, i] = points[first + i, j]
+        for member in range(len(heights)):
+            whitened, distances, terms = scratch[0], scratch[1], scratch[2]
+            distances[:length] = 0
+            for row in range(size):
+                whitened[:length] = 0
+                for j in range(row + 1):
+                    factor, mean = whiteners[member, row, j], means[member, j]
+                    for i in range(length):
+                        whitened[i] += factor * (block[j, i] - mean)
+                for i in range(length):
+                    distances[i] += whitened[i] ** 2
+            # The density falls as a whole power of this square root, which is far cheaper than exp and log.
+            for i in range(length):
+                distances[i], terms[i] = 1 / np.sqrt(1 + distances[i] / _FREEDOM), heights[member]
+            for _ in range(_FREEDOM + size):
+                for i in range(length):
+                    terms[i] *= distances[i]
+            for i in range(length):
+                shares[member, first + i] = max(terms[i], 1e-290)
+                totals[first + i] += shares[member, first + i]
+    for member in range(len(heights)):
+        for i in range(count):
+            shares[member, i] /= totals[i]
+    for i in range(count):
+        totals[i] = np.log(totals[i]) + log_unit
+    return shares, totals

@@ -18,7 +18,6 @@ _GOOD_SCATTER = 0.12
 _WORST_SCATTER = 0.3
 _CHECKED_DRAWS = 24
 _ATTEMPTS = 8
-_MAX_EFFORT = 16
 
 
 @dataclass(frozen=True)
@@ -41,12 +40,12 @@ def sample_compressed(
         snapshots.add(space.values(_spread(draws, space, rng)))
         sampler.tune()
         draws = sampler.walkers.points
-    lessons, effort = _spread(draws[:batch], space, rng), 1
+    lessons = _spread(draws[:batch], space, rng)
     for _ in range(_ATTEMPTS):
         snapshots.add(space.values(lessons))
         compressed = snapshots.compress()
         sampler.retarget(partial(space.log_posterior, log_likelihood=compressed.log_likelihood))
-        chains = sampler.attempt(monitor, effort)
+        chains = sampler.attempt(monitor)
         draws = rng.permutation(chains.pooled)
         checked = space.values(draws[:_CHECKED_DRAWS])
         errors = exact.log_likelihood(checked) - compressed.log_likelihood(checked)
@@ -57,7 +56,6 @@ def sample_compressed(
         lessons = np.concatenate(
             [chains.gaps, _spread(draws[: batch // 4 if faithful else batch], space, rng)]
         )
-        effort = min(2 * effort, _MAX_EFFORT) if faithful else effort
     # Chains that failed on the fast likelihood would fail on the slow one too, many minutes later.
     if errors.std() > _WORST_SCATTER and chains.diagnostics.converged:
         sampler.retarget(partial(space.log_posterior, log_likelihood=exact.log_likelihood))

@@ -11,6 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from phi_core.arrays import Array
+from phi_core.compiled import kernel
 from phi_core.inference.adaptation import TRACED, Adaptation
 from phi_core.inference.diagnostics import Diagnostics, diagnose
 from phi_core.inference.walkers import LogProb, Walkers
@@ -22,6 +23,7 @@ _BURN_IN = 10
 _GAPS = 32
 _SCOUTS = 8
 _BATCH = 1024
+_MAX_EFFORT = 16
 
 Monitor = Callable[[Array], dict[str, Array]]
 """From points (n, d) to the named quantities, each (n,), that must converge."""
@@ -61,7 +63,8 @@ class _Run:
     @property
     def gaps(self) -> Array:
         """The proposals at which the mixture most underrates the target, worst first."""
-        return self.proposals[np.argsort(-self.log_weights)[:_GAPS]]
+        worst = np.argpartition(-self.log_weights, _GAPS)[:_GAPS]
+        return self.proposals[worst[np.argsort(-self.log_weights[worst])]]
 
 
 class Sampler:
@@ -78,7 +81,7 @@ class Sampler:
         adaptation = Adaptation(log_prob, modes, covariances, blocks, rng)
         self._mixture = adaptation.run()
         self.walkers, self.trace, self._rng = adaptation.walkers, adaptation.trace, rng
-        self._jump_rate, self._step_scale = 0.2, 2.0 / np.sqrt(modes.shape[1])
+        self._effort, self._jump_rate, self._step_scale = 1, 0.2, 2.0 / np.sqrt(modes.shape[1])
         self._pool = np.empty((0, modes.shape[1]))
         self._widths = np.sqrt(covariances.diagonal(axis1=1, axis2=2).max(axis=0))
 
@@ -87,50 +90,53 @@ class Sampler:
         self.walkers = Walkers(log_prob, self.walkers.points, self._rng)
 
     def sample(self, monitor: Monitor, attempts: int) -> Chains:
-        """Tune the jumps and run level three, with twice the effort each time, until the chains converge."""
-        for attempt in range(attempts):
-            if (chains := self.attempt(monitor, effort=2**attempt)).diagnostics.converged:
+        """Attempt until the chains converge."""
+        for _ in range(attempts):
+            if (chains := self.attempt(monitor)).diagnostics.converged:
                 break
         return chains
 
-    def attempt(self, monitor: Monitor, effort: int) -> Chains:
-        self.tune(effort)
-        return self._level_three(monitor, effort)
+    def attempt(self, monitor: Monitor) -> Chains:
+        """Tune the jumps and run level three. After a failure, the next attempt makes twice the effort."""
+        self.tune()
+        chains = self._level_three(monitor)
+        if not chains.diagnostics.converged:
+            self._explore_gaps(chains.gaps, new_members=3)
+            self._effort = min(2 * self._effort, _MAX_EFFORT)
+        return chains
 
-    def tune(self, effort: int = 1) -> None:
+    def tune(self) -> None:
         """Refit the mixture to the walkers, and add members while that makes jumps succeed more often."""
         self._jump_rate = 0.0
         for _ in range(6):
-            run = self._advance(self.walkers, cycles=8 + 8 * effort, jumps=4, steps=2)
+            run = self._advance(self.walkers, cycles=8 + 8 * self._effort, jumps=4, steps=2)
             self.trace.record("tuning", self.walkers)
             self._step_scale *= np.clip(run.step_rate / 0.2, 0.5, 1.5) ** 0.7
             # The older a point, the likelier that its walker had not yet found its way between the modes.
             self._pool = np.concatenate([self._pool[len(self._pool) // 4 :], *run.points[2:]])
             easy, stalled = run.jump_rate > 0.3, run.jump_rate < 1.15 * self._jump_rate
-            if not easy or effort > 1:
+            if not easy or self._effort > 1:
                 affordable = min(len(self._pool) // (_POINTS_PER_MEMBER * self._pool.shape[1]), _MAX_MEMBERS)
                 self._mixture = self._mixture.split(affordable - len(self._mixture.weights), self._widths)
             self._mixture, self._jump_rate = self._mixture.refit(self._pool), run.jump_rate
             if easy or stalled:
                 return
-            self._explore_gaps(run, new_members=1)
+            self._explore_gaps(run.gaps, new_members=1)
 
-    def _explore_gaps(self, run: _Run, new_members: int) -> None:
+    def _explore_gaps(self, gaps: Array, new_members: int) -> None:
         """Chains stick in the gaps, so send a few walkers there, and cover them with new members."""
-        gaps = run.gaps[:_SCOUTS]
         self._mixture = self._mixture.with_members_at(gaps[:new_members])
         points = self.walkers.points.copy()
-        points[TRACED + self._rng.choice(len(points) - TRACED, _SCOUTS, replace=False)] = gaps
+        points[TRACED + self._rng.choice(len(points) - TRACED, _SCOUTS, replace=False)] = gaps[:_SCOUTS]
         self.walkers = Walkers(self.walkers.log_prob, points, self._rng)
 
-    def _level_three(self, monitor: Monitor, effort: int) -> Chains:
+    def _level_three(self, monitor: Monitor) -> Chains:
         """Frozen proposals, and chains that start from walkers chosen at random."""
         chains = Walkers(
             self.walkers.log_prob, self._rng.choice(self.walkers.points, CHAINS, replace=False), self._rng
         )
-        jumps = int(np.ceil(effort**0.7 * 5 / max(self._jump_rate, 0.1)))
-        run = self._advance(chains, _BURN_IN + DRAWS, jumps, steps=effort)
-        self._explore_gaps(run, new_members=3)
+        jumps = int(np.ceil(self._effort**0.7 * 5 / max(self._jump_rate, 0.1)))
+        run = self._advance(chains, _BURN_IN + DRAWS, jumps, steps=self._effort)
         points, densities = run.points[_BURN_IN:].swapaxes(0, 1), run.densities[_BURN_IN:].T
         flat = monitor(points.reshape(CHAINS * DRAWS, -1))
         quantities = {name: values.reshape(CHAINS, DRAWS) for name, values in flat.items()}
@@ -151,30 +157,61 @@ class Sampler:
         )
 
         points, densities = np.empty((cycles, count, size)), np.empty((cycles, count))
-        jumped = stepped = 0
+        jumped, stepped = np.zeros((2, count), int)
         for cycle, offered in enumerate(zip(*by_cycle, strict=True)):
             jumped += walkers.jump(walkers.densities - self._mixture.log_density(walkers.points), *offered)
-            stepped += sum(self._local_step(walkers) for _ in range(steps))
+            for _ in range(steps):
+                stepped += self._local_step(walkers)
             points[cycle], densities[cycle] = walkers.points, walkers.densities
         return _Run(
             points,
             densities,
             proposals,
             log_weights,
-            jumped / targets.size,
-            stepped / (cycles * steps * count),
+            jumped.sum() / targets.size,
+            stepped.mean() / (cycles * steps),
         )
 
-    def _local_step(self, walkers: Walkers) -> int:
-        """A random-walk step shaped like a member that each walker is near. Returns how many moved.
+    def _local_step(self, walkers: Walkers) -> Array:
+        """A random-walk step shaped like a member that each walker is near. Returns who moved.
 
         Narrow ridges, such as a bulge and a disc that can trade their light, accept no other shape.
         """
         count, size = walkers.points.shape
-        shares = self._mixture.log_shares(walkers.points)
-        chosen = np.arange(count), (shares + self._rng.gumbel(size=shares.shape)).argmax(axis=1)
-        normal = self._rng.standard_normal((count, size + 1))
-        lengths = self._step_scale * np.exp(0.5 * normal[:, :1])
-        offsets = lengths * np.matvec(self._mixture.roots[chosen[1]], normal[:, 1:])
-        back = self._mixture.log_shares(walkers.points + offsets)
-        return int(walkers.step(offsets, back[chosen] - shares[chosen]).sum())
+        shares = self._mixture.shares(walkers.points)
+        chosen, normal = (
+            _choose(shares, self._rng.random(count)),
+            self._rng.standard_normal((count, size + 1)),
+        )
+        proposals = _displace(walkers.points, self._mixture.roots, chosen, normal, self._step_scale)
+        return walkers.step(proposals, _log_ratios(self._mixture.shares(proposals), shares, chosen))
+
+
+@kernel("i8[::1](f8[:, ::1], f8[::1])")
+def _choose(shares: Array, uniform: Array) -> Array:
+    chosen = np.zeros(len(uniform), np.int64)
+    for i, rest in enumerate(uniform):
+        while chosen[i] < len(shares) - 1 and rest >= shares[chosen[i], i]:
+            rest -= shares[chosen[i], i]
+            chosen[i] += 1
+    return chosen
+
+
+@kernel("f8[:, ::1](f8[:, ::1], f8[:, :, ::1], i8[::1], f8[:, ::1], f8)")
+def _displace(points: Array, roots: Array, chosen: Array, normal: Array, scale: float) -> Array:
+    """The last column of `normal` varies each step's length."""
+    moved = points.copy()
+    for i, member in enumerate(chosen):
+        length = scale * np.exp(0.5 * normal[i, -1])
+        for row in range(points.shape[1]):
+            for j in range(row + 1):
+                moved[i, row] += length * roots[member, row, j] * normal[i, j]
+    return moved
+
+
+@kernel("f8[::1](f8[:, ::1], f8[:, ::1], i8[::1])")
+def _log_ratios(back: Array, forth: Array, chosen: Array) -> Array:
+    ratios = np.empty(len(chosen))
+    for i, member in enumerate(chosen):
+        ratios[i] = np.log(back[member, i] / forth[member, i])
+    return ratios

@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from phi_core.arrays import Array
+from phi_core.compiled import kernel
 from phi_core.errors import InputError
 from phi_core.inference import cuts
 from phi_core.inference.coordinates import Coordinates
@@ -39,6 +40,7 @@ class Space:
         for q, angle, _ in self._coordinates.ellipses:  # a shear has no edge at q = 1, or at any angle
             self.widths[[q, angle]] = min(1.0, -low[q])
             low[angle], high[angle], high[q] = -np.inf, np.inf, high[q] or np.inf
+        self._bounds = np.array([low, high])
         finite = np.isfinite(np.r_[low, high])
         self._box = np.r_[np.eye(len(low)), -np.eye(len(low))][finite]
         self._edges = np.r_[low, -high][finite, None]
@@ -46,6 +48,7 @@ class Space:
         self.limits = (*np.array(self.names * 2)[finite].tolist(), *self._joint_limits)
         # In the logarithm of x, a density that is uniform in x grows as x.
         self._slopes = 1.0 * (self._coordinates.logarithmic & [not each.log_uniform for each in marginals])
+        self._fixed = {name: np.array([value]) for name, value in prior.fixed.items()}
         self._distributions = {
             name: each.distribution for name, each in prior.free.items() if each.distribution
         }
@@ -76,8 +79,8 @@ class Space:
 
     def _complete(self, table: Array) -> dict[str, Array]:
         values = dict(zip(self.names, table, strict=True))
-        for name, value in self.prior.fixed.items():
-            values[name] = np.full(table.shape[1], value)
+        for name, value in self._fixed.items():
+            values[name] = value.repeat(table.shape[1])
         for name, root in self.prior.tied.items():
             values[name] = values[root]
         for name, formula in self.prior.computed.items():
@@ -101,21 +104,21 @@ class Space:
         """ln(prior x likelihood), shape (n,). The likelihood sees only points that the prior allows."""
         plain, table, density = self._coordinates.decode(z)
         values = self._complete(table)
-        density += self._slopes @ plain + self._log_constant
-        density[(self._box @ plain < self._edges).any(axis=0)] = -np.inf
+        _apply_marginals(density, plain, self._bounds, self._slopes, self._log_constant)
         for name, distribution in self._distributions.items():
             density += distribution.logpdf(values[name])
         self._apply_joint_factors(density, values)
-        if (allowed := density > -np.inf).all():
+        allowed = (density > -np.inf).nonzero()[0]
+        if allowed.size == density.size:
             return density + log_likelihood(values)
-        if allowed.any():
-            density[allowed] += log_likelihood(self._complete(table[:, allowed]))
+        if allowed.size:
+            density[allowed] += log_likelihood(self._complete(table.take(allowed, axis=1)))
         return density
 
     def _apply_joint_factors(self, log_density: Array, values: Values) -> None:
         """The factors that involve several parameters: the joint limits, and the user's own function."""
         if self._joint_limits:
-            log_density[~(self._joint_margins(values).min(axis=0) >= 0)] = -np.inf
+            _forbid_passed(log_density, self._joint_margins(values))
         if self._users_log_prior:
             for i in np.flatnonzero(log_density > -np.inf):
                 log_density[i] += self._users_log_prior(row(values, int(i)))
@@ -140,3 +143,20 @@ class Space:
         masses[self._coordinates.ellipses[:, 1]] = 180
         jacobians = np.where([each.log_uniform for each in marginals], 1, self._coordinates.units)
         return float(np.log(jacobians / masses).sum() - self.log_joint_mass)
+
+
+@kernel("void(f8[::1], f8[:, ::1], f8[:, ::1], f8[::1], f8)")
+def _apply_marginals(log_density: Array, plain: Array, bounds: Array, slopes: Array, constant: float) -> None:
+    for i in range(plain.shape[1]):
+        total = log_density[i] + constant
+        for j in range(plain.shape[0]):
+            total += slopes[j] * plain[j, i] if bounds[0, j] <= plain[j, i] <= bounds[1, j] else -np.inf
+        log_density[i] = total
+
+
+@kernel("void(f8[::1], f8[:, :])")
+def _forbid_passed(log_density: Array, margins: Array) -> None:
+    for j in range(margins.shape[0]):
+        for i in range(margins.shape[1]):
+            if not margins[j, i] >= 0:
+                log_density[i] = -np.inf

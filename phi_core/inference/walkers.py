@@ -16,38 +16,42 @@ class Walkers:
         self.log_prob, self.points, self.rng = log_prob, points.copy(), rng
         self.densities = log_prob(points)
 
-    def step(self, offsets: Array, log_hastings: Array | float = 0.0) -> Array:
+    def step(self, proposals: Array, log_hastings: Array | float = 0.0) -> Array:
         """One Metropolis step (Argyle et al. eq. 11), corrected for any asymmetry. Returns who moved."""
-        proposals = self.points + offsets
         densities = self.log_prob(proposals)
-        accepted = densities + log_hastings > self.densities - self.rng.standard_exponential(len(offsets))
-        self.points[accepted], self.densities[accepted] = proposals[accepted], densities[accepted]
-        return accepted
+        weights = densities + log_hastings
+        return self.jump(self.densities, proposals[:, None], densities[:, None], weights[:, None])
 
-    def jump(self, own_log_weights: Array, proposals: Array, densities: Array, log_weights: Array) -> int:
-        """Successive Metropolis-Hastings steps to independent proposals, shape (n, m, d).
+    def jump(self, own_log_weights: Array, proposals: Array, densities: Array, log_weights: Array) -> Array:
+        """Successive Metropolis-Hastings steps to proposals (n, m, d). Returns how many each walker took.
 
-        A log weight is ln(target / proposal density). Returns how many steps were accepted.
+        A log weight is ln(target / proposal density).
         """
-        last = np.full(len(proposals), -1)
-        accepted = _follow(
-            own_log_weights, log_weights, self.rng.standard_exponential(log_weights.shape), last
+        allowances = self.rng.standard_exponential(log_weights.shape)
+        return _follow(
+            self.points, self.densities, own_log_weights, proposals, densities, log_weights, allowances
         )
-        moved = np.flatnonzero(last >= 0)
-        self.points[moved], self.densities[moved] = (
-            proposals[moved, last[moved]],
-            densities[moved, last[moved]],
-        )
-        return int(accepted)
 
 
-@kernel("i8(f8[::1], f8[:, ::1], f8[:, ::1], i8[::1])")
-def _follow(current: Array, log_weights: Array, allowances: Array, last: Array) -> int:
-    accepted = 0
-    for i in range(log_weights.shape[0]):
-        log_weight = current[i]
+@kernel("i8[::1](f8[:, :], f8[:], f8[:], f8[:, :, :], f8[:, :], f8[:, :], f8[:, :])")
+def _follow(
+    points: Array,
+    densities: Array,
+    own_log_weights: Array,
+    proposals: Array,
+    proposed_densities: Array,
+    log_weights: Array,
+    allowances: Array,
+) -> Array:
+    accepted = np.zeros(len(points), np.int64)
+    for i in range(len(points)):
+        log_weight, last = own_log_weights[i], 0
         for j in range(log_weights.shape[1]):
             if log_weights[i, j] > log_weight - allowances[i, j]:
-                log_weight, last[i] = log_weights[i, j], j
-                accepted += 1
+                log_weight, last = log_weights[i, j], j
+                accepted[i] += 1
+        if accepted[i]:
+            densities[i] = proposed_densities[i, last]
+            for k in range(points.shape[1]):
+                points[i, k] = proposals[i, last, k]
     return accepted

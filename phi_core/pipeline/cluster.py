@@ -11,7 +11,6 @@ from queue import Empty, SimpleQueue
 
 import dask
 from distributed import Client, Future, KilledWorker, LocalCluster
-from threadpoolctl import threadpool_limits
 
 from phi_core.errors import InputError
 from phi_core.pipeline import layout
@@ -21,6 +20,7 @@ from phi_core.pipeline.slurm import LOOPBACK_ONLY, slurm_workers
 from phi_core.pipeline.stage import CRASHED, Results, Task
 from phi_core.pipeline.store import Result
 from phi_core.pipeline.watchdog import Watchdog
+from phi_core.threads import one_thread
 
 Tend = Callable[[int], None]  # keeps a cluster in step with the number of items left
 
@@ -52,7 +52,7 @@ def dask_map(job: Job, task: Task, items: dict[str, Item]) -> Results:
 def _run_on_worker(task: Task, watchdog: Watchdog, key: str, item: Item) -> Result:
     if verdict := watchdog.verdict(key):
         return task.failed(key, *verdict)
-    with watchdog.watching(key), threadpool_limits(1):
+    with watchdog.watching(key), one_thread():
         return task(key, item)
 
 

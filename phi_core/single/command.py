@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import Any
 
 import yaml
-from threadpoolctl import threadpool_limits
 
 from phi_core.api import fit_stamp
 from phi_core.errors import InputError
@@ -20,6 +19,7 @@ from phi_core.single.imfit import read_imfit
 from phi_core.single.preparation import Prepared, prepare
 from phi_core.single.request import NOISE_MAPS, Request, with_section
 from phi_core.single.translation import Translation, translate
+from phi_core.threads import one_thread
 
 _BOTH = ("sersic", "bulge_disc")
 
@@ -54,7 +54,7 @@ def _say(lines: Iterable[str]) -> str:
 
 def _fit(prepared: Prepared, model: Model, priors: PriorSpec, arguments: argparse.Namespace) -> FitResult:
     sky = "free" if arguments.fix_sky is None else arguments.fix_sky
-    with threadpool_limits(1):  # more threads are no faster, and change the last bits
+    with one_thread():
         return fit_stamp(prepared.stamp, model, priors, sky, arguments.seed, prepared.centre)
 
 
