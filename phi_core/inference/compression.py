@@ -40,9 +40,8 @@ class CompressedLikelihood:
 
     def log_likelihood(self, values: Values) -> Array:
         residuals = self.residuals(values)
-        return np.multiply(np.vecdot(residuals, residuals), -0.5, dtype=float) + (
-            self.log_norm - self.constant / 2
-        )
+        squares = np.vecdot(residuals, residuals).astype(float)
+        return self.log_norm - self.constant / 2 - squares / 2
 
 
 class Snapshots:

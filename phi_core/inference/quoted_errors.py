@@ -79,7 +79,8 @@ def _linear_errors(
 
     def blocked(z: Array, likelihood: ExactLikelihood = exact) -> Array:
         residuals = likelihood.residuals(space.values(z))
-        return np.array([_in_blocks(each * root_weight).ravel() for each in residuals])
+        flat = (_in_blocks(each * root_weight).ravel() for each in residuals)
+        return np.fromiter(flat, (np.float32, _in_blocks(root_weight).size), len(z))
 
     residual = blocked(point)
     slopes = (
@@ -89,7 +90,8 @@ def _linear_errors(
     def pulls(image: Array) -> Array:
         return np.matvec(slopes, image.reshape(-1, _BLOCK**2)).astype(float)
 
-    curvatures = np.matmul(slopes, slopes.mT, dtype=float)
+    parts = (part.astype(float) for part in np.array_split(slopes, 1 + len(slopes) // 256))  # to save memory
+    curvatures = np.concatenate([part @ part.mT for part in parts])
     root = np.linalg.inv(np.linalg.cholesky(curvatures.sum(axis=0) + np.diag(space.widths**-2)))
     leverages = root @ curvatures @ root.T
     shifts = _leave_one_out(leverages, pulls(residual) @ root.T) @ root

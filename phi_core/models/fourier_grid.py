@@ -5,6 +5,8 @@ two. The high frequencies fade quickly with distance and go through the FFT. The
 are integrated by Gauss-Legendre quadrature, which has no period.
 """
 
+from functools import cache
+
 import numpy as np
 import scipy.fft
 
@@ -16,6 +18,7 @@ SPLIT = 15.0
 """The window's scale in radians per period: less would not fade in half a period; more needs more nodes."""
 
 _WINDOW_EDGE = 3.6
+_STRIP = 2**17  # numbers; a large image is transformed in strips that stay in the cache
 
 
 def _half_axis(nodes: int = 26) -> tuple[Array, Array]:
@@ -48,28 +51,47 @@ class FourierGrid:
         self._high_x = 2 * np.pi * np.fft.rfftfreq(self._columns, 1 / self._sampling)
         self._low_y, self._low_x = scale_y * np.r_[-_NODES, _NODES], scale_x * _NODES
 
-        high_pass = (1 - _window(self._high_x / scale_x, self._high_y / scale_y)) * self._sampling**2
         low_pass = _window(self._low_x / scale_x, self._low_y / scale_y)
         # The image is real, so the half plane kx > 0 counts twice.
         low_pass *= np.outer(np.r_[_WEIGHTS, _WEIGHTS], _WEIGHTS) * 2 * scale_x * scale_y / (2 * np.pi) ** 2
-        self._high_response = _single(psf.transform(self._high_x, self._high_y) * high_pass)
         self._low_response = _single(psf.transform(self._low_x, self._low_y) * low_pass)
         self._row_waves = _single(np.exp(1j * np.outer(np.arange(ny), self._low_y)))
         # As real pairs, the product with a conjugate is the real part of the complex product.
-        self._column_waves = _single(np.exp(-1j * np.outer(np.arange(nx), self._low_x))).view(np.float32)
+        self._column_waves = (
+            _single(np.exp(-1j * np.outer(np.arange(nx), self._low_x))).view(np.float32).T.copy()
+        )
 
-        high, low = np.meshgrid(self._high_x, self._high_y), np.meshgrid(self._low_x, self._low_y)
-        self.kx, self.ky = (np.append(*axes).astype(np.float32) for axes in zip(high, low, strict=True))
+        axes, self._high_responses = [(self._low_x, self._low_y)], []
+        for columns in _strips(self._high_x.size, self._high_y.size):
+            kx, ky = self._high_x[columns], self._high_y
+            high_pass = (1 - _window(kx / scale_x, ky / scale_y)) * self._sampling**2
+            self._high_responses.append((columns, _single(psf.transform(kx, ky) * high_pass)))
+            axes.append((kx, ky))
+        self.kx = np.concatenate([np.tile(kx, ky.size) for kx, ky in axes], dtype=np.float32)
+        self.ky = np.concatenate([np.repeat(ky, kx.size) for kx, ky in axes], dtype=np.float32)
 
     def image(self, amplitude: Array, x0: float, y0: float) -> Array:
         """The float32 image of a source at (x0, y0), from its real transform at `kx`, `ky`."""
-        (ny, nx), step, split = self._shape, self._sampling, self._high_response.size
-        low = _shift(amplitude[split:], self._low_response, self._low_x * x0, self._low_y * y0)
-        image = (self._row_waves @ low).view(np.float32) @ self._column_waves.T
-        high = _shift(amplitude[:split], self._high_response, self._high_x * x0, self._high_y * y0)
-        rows = scipy.fft.ifft(high, axis=0, overwrite_x=True)[: ny * step : step]
-        image += scipy.fft.irfft(rows, self._columns, axis=1, overwrite_x=True)[:, : nx * step : step]
+        (ny, nx), step, start = self._shape, self._sampling, self._low_response.size
+        low = self._row_waves @ _shift(
+            amplitude[:start], self._low_response, self._low_x, self._low_y, x0, y0
+        )
+        high = np.empty((ny, self._high_x.size), np.complex64)
+        for columns, response in self._high_responses:
+            strip = _shift(amplitude[start:], response, self._high_x[columns], self._high_y, x0, y0)
+            high[:, columns] = scipy.fft.ifft(strip, axis=0, overwrite_x=True)[: ny * step : step]
+            start += response.size
+        image = np.empty(self._shape, np.float32)
+        for rows in _strips(ny, self._columns):
+            part = np.matmul(low[rows].view(np.float32), self._column_waves, out=image[rows])
+            part += scipy.fft.irfft(high[rows], self._columns, overwrite_x=True)[:, : nx * step : step]
         return image
+
+
+@cache
+def _strips(lines: int, length: int) -> list[slice]:
+    count = max(_STRIP // length // 16, 1) * 16
+    return [slice(first, first + count) for first in range(0, lines, count)]
 
 
 def _single(values: Array) -> Array:
@@ -77,13 +99,14 @@ def _single(values: Array) -> Array:
     return np.where(abs(values) < 1e-18, 0, values).astype(np.complex64)
 
 
-@kernel("c8[:, ::1](f4[::1], c8[:, ::1], f8[::1], f8[::1])")
-def _shift(amplitude: Array, response: Array, phase_x: Array, phase_y: Array) -> Array:
-    out = np.empty_like(response)
-    amplitudes = amplitude.reshape(response.shape)
-    along_x = np.exp(-1j * phase_x).astype(np.complex64)
-    for i in range(response.shape[0]):
-        along_y = np.complex64(np.exp(-1j * phase_y[i]))
-        for j in range(response.shape[1]):
-            out[i, j] = response[i, j] * (along_x[j] * along_y) * amplitudes[i, j]
+@kernel("c8[:, ::1](f4[::1], c8[:, ::1], f8[::1], f8[::1], f8, f8)")
+def _shift(amplitude: Array, response: Array, kx: Array, ky: Array, x0: float, y0: float) -> Array:
+    """The first of the amplitudes, times the response and the phases of a source at (x0, y0)."""
+    out, along_x = np.empty_like(response), np.empty(kx.size, np.complex64)
+    for j in range(kx.size):
+        along_x[j] = complex(np.cos(kx[j] * x0), -np.sin(kx[j] * x0))
+    for i in range(ky.size):
+        along_y = np.complex64(complex(np.cos(ky[i] * y0), -np.sin(ky[i] * y0)))
+        for j in range(kx.size):
+            out[i, j] = response[i, j] * (along_x[j] * along_y) * amplitude[np.uint64(i * kx.size + j)]
     return out
