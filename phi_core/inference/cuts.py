@@ -10,7 +10,7 @@ from phi_core.models import sersic
 from phi_core.models.components import Exponential, Sersic, Values
 
 NAMES = ("r_e_over_h", "r_e_over_h", "bulge_to_total", "inner_bulge_to_disc", "crossing")
-LEAST_SIZE_RATIO, GREATEST_SIZE_RATIO = 0.05, 1.678
+_LEAST_SIZE_RATIO, _GREATEST_SIZE_RATIO = 0.05, 1.678
 _LEAST_BULGE_TO_TOTAL = 0.01
 
 
@@ -63,8 +63,8 @@ def _margins(table: Array, noise: float, inner_ratio: float, single_crossing: bo
         # At a crossing the total is twice the disc, and crossings count only while that is above the noise.
         outermost = max(np.log(2 * disc_peak / noise), 1e-3) / size_ratio
         lowest, edge = _log_ratios(centre, n, b, size_ratio, outermost)
-        margins[0, i] = np.log(size_ratio) - np.log(LEAST_SIZE_RATIO)
-        margins[1, i] = np.log(GREATEST_SIZE_RATIO) - np.log(size_ratio)
+        margins[0, i] = np.log(size_ratio) - np.log(_LEAST_SIZE_RATIO)
+        margins[1, i] = np.log(_GREATEST_SIZE_RATIO) - np.log(size_ratio)
         margins[2, i] = np.log(flux_ratio * (1 - _LEAST_BULGE_TO_TOTAL) / _LEAST_BULGE_TO_TOTAL)
         margins[3, i] = np.log(flux_ratio / (2 * inner_ratio * disc_inside))
         if single_crossing:

@@ -31,8 +31,6 @@ KINDS: dict[str, dict[str, tuple[float, float]]] = {
         **{"disc_mag": (15.5, 17), "disc_h": (3, 6), "disc_q": (0.12, 0.3)},
     },
 }
-_BULGE_TO_TOTAL = (0.01, 0.8)
-_SIZE_RATIO = (0.05, 1.678)  # of the bulge's effective radius to the disc's scale length
 _ARM_CONTRAST, _ARM_WINDING = 0.4, 6.0
 # Magnitudes minus those in r.
 _OLD_STARS = {"u": 2.7, "g": 0.85, "r": 0.0, "i": -0.4, "z": -0.7}
@@ -93,8 +91,10 @@ def draw_galaxy(kind: str, rng: np.random.Generator, band: str = "r") -> MockGal
         if kind == "elliptical":
             return MockGalaxy(kind, band, values)
         values["bulge_to_total"] = 1 / (1 + 10 ** (0.4 * (values["bulge_mag"] - values["disc_mag"])))
-        if (
-            _BULGE_TO_TOTAL[0] <= values["bulge_to_total"] <= _BULGE_TO_TOTAL[1]
-            and _SIZE_RATIO[0] <= values["bulge_r_e"] / values["disc_h"] <= _SIZE_RATIO[1]
-        ):
+        if (margins(values["bulge_to_total"], values["bulge_r_e"] / values["disc_h"]) >= 0).all():
             return MockGalaxy(kind, band, values)
+
+
+def margins(bulge_to_total: Array | float, size_ratio: Array | float) -> Array:
+    """How far B/T, and the bulge's r_e over the disc's h, lie inside each of the mocks' limits."""
+    return np.array([bulge_to_total - 0.01, 0.8 - bulge_to_total, size_ratio - 0.05, 1.678 - size_ratio])
