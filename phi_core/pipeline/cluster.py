@@ -3,11 +3,13 @@
 import math
 import secrets
 import time
+from collections import deque
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from functools import partial
 from itertools import islice
 from queue import Empty, SimpleQueue
+from statistics import fmean
 
 import dask
 from distributed import Client, Future, KilledWorker, LocalCluster
@@ -23,8 +25,11 @@ from phi_core.pipeline.watchdog import Watchdog
 from phi_core.threads import one_thread
 
 Tend = Callable[[int], None]  # keeps a cluster in step with the number of items left
+Chunk = dict[str, Item]  # the items of one Dask task, by key
 
-_TASKS_PER_WORKER = 4  # in flight: enough to hide latency, few enough to keep the scheduler small
+_CHUNKS_PER_WORKER = 3  # in flight: enough to hide latency, few enough to keep the scheduler small
+_CHUNK_SECONDS = 2.0  # Dask spends about 10 ms on a task, so quick items share one
+_LARGEST_CHUNK = 50
 _DASK_SETTINGS = {
     "distributed.deploy.lost-worker-timeout": "1 day",  # or a slow restart costs a worker its SLURM job
     "distributed.scheduler.allowed-failures": 1,
@@ -38,64 +43,76 @@ def dask_map(job: Job, task: Task, items: dict[str, Item]) -> Results:
     watchdog.forget()
     with dask.config.set(_DASK_SETTINGS), _connect(job, len(items)) as (client, tend):
         feeder = _Feeder(client, tend, partial(_run_on_worker, task, watchdog), job.rule)
-        suspects = {}
-        for key, result in feeder.run(items):
-            if result is None:
-                suspects[key] = items[key]
-            else:
-                yield result
+        suspects: dict[str, Item] = {}
+        for chunk, results in feeder.run(items):
+            yield from results
+            suspects |= {} if results else chunk
         # Dask blames every task that a dying worker held, so each suspect gets a hearing alone.
-        for key, result in feeder.run(suspects, window=1):
-            yield result or task.failed(key, CRASHED, "killed every worker that tried it")
+        for chunk, results in feeder.run(suspects, alone=True):
+            yield from results or [
+                task.failed(key, CRASHED, "killed every worker that tried it") for key in chunk
+            ]
 
 
-def _run_on_worker(task: Task, watchdog: Watchdog, key: str, item: Item) -> Result:
-    if verdict := watchdog.verdict(key):
-        return task.failed(key, *verdict)
-    with watchdog.watching(key), one_thread():
-        return task(key, item)
+def _run_on_worker(task: Task, watchdog: Watchdog, chunk: Chunk) -> list[Result]:
+    results = []
+    for key, item in chunk.items():
+        verdict = watchdog.verdict(key)
+        with watchdog.watching(key), one_thread():
+            results.append(task.failed(key, *verdict) if verdict else task(key, item))
+    return results
 
 
 class _Feeder:
     """Keeps a bounded number of tasks in flight, so that memory does not grow with the sample."""
 
-    def __init__(self, client: Client, tend: Tend, work: Callable[[str, Item], Result], name: str) -> None:
+    def __init__(self, client: Client, tend: Tend, work: Callable[[Chunk], list[Result]], name: str) -> None:
         self._client, self._tend, self._work, self._name = client, tend, work, name
         self._finished: SimpleQueue[Future] = SimpleQueue()
-        self._flying: dict[Future, str] = {}
+        self._flying: dict[Future, Chunk] = {}
         self._workers, self._counted = 0, -math.inf
+        self._recent_seconds = deque([_CHUNK_SECONDS], maxlen=_LARGEST_CHUNK)
 
-    def run(self, items: dict[str, Item], window: int = 0) -> Iterator[tuple[str, Result | None]]:
-        """Yield each key with its result, or with None if its workers died."""
-        waiting = iter(items.items())
-        for done in range(len(items)):
-            future = None
-            while future is None:
-                self._tend(len(items) - done)
-                room = (window or self._window()) - len(self._flying)
-                for key, item in islice(waiting, max(room, 0)):
-                    self._submit(key, item)
-                with suppress(Empty):
-                    future = self._finished.get(timeout=1)
-            yield self._flying.pop(future), self._collect(future)
+    def run(self, items: dict[str, Item], alone: bool = False) -> Iterator[tuple[Chunk, list[Result]]]:
+        """Yield each chunk with its results, or with none if its workers died."""
+        waiting, left = iter(items.items()), len(items)
+        while left:
+            self._tend(left)
+            window = 1 if alone else self._window()
+            size = 1 if alone else self._chunk_size(left // window)
+            while len(self._flying) < window and (chunk := dict(islice(waiting, size))):
+                self._submit(chunk)
+            try:
+                future = self._finished.get(timeout=1)
+            except Empty:
+                continue
+            chunk, results = self._flying.pop(future), self._collect(future)
+            self._recent_seconds.extend(result.cpu_seconds for result in results)
+            left -= len(chunk)
+            yield chunk, results
 
     def _window(self) -> int:
         if time.monotonic() - self._counted > 1:
             self._workers, self._counted = len(self._client.nthreads()), time.monotonic()
-        return _TASKS_PER_WORKER * (self._workers + 1)
+        return _CHUNKS_PER_WORKER * (self._workers + 1)
 
-    def _submit(self, key: str, item: Item) -> None:
+    def _chunk_size(self, share: int) -> int:
+        """Chunks shrink as the `share` left for each does, so that the workers finish together."""
+        affordable = int(_CHUNK_SECONDS / max(fmean(self._recent_seconds), 1e-6))
+        return max(1, min(affordable, share // 2, _LARGEST_CHUNK))
+
+    def _submit(self, chunk: Chunk) -> None:
         name = f"{self._name}-{secrets.token_hex(16)}"  # new each time, or Dask would recall an old error
-        future = self._client.submit(partial(self._work, key, item), key=name)
-        self._flying[future] = key
+        future = self._client.submit(partial(self._work, chunk), key=name)
+        self._flying[future] = chunk
         future.add_done_callback(self._finished.put)
 
     @staticmethod
-    def _collect(future: Future) -> Result | None:
+    def _collect(future: Future) -> list[Result]:
         try:
             return future.result()
         except KilledWorker:
-            return None
+            return []
         finally:
             future.release()
 
