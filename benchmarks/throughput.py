@@ -14,8 +14,8 @@ import numpy as np
 
 from benchmarks.dry_run import random_targets
 from benchmarks.processes import PHI, measure
+from phi_core.atomic import write_text
 from phi_core.pipeline import layout
-from phi_core.pipeline.atomic import write_text
 from phi_core.pipeline.cluster import dask_map
 from phi_core.pipeline.config import read_run_config
 from phi_core.pipeline.environment import WORKER_ENVIRONMENT

@@ -1,15 +1,20 @@
 """A fit on disk: a Zarr folder or zip in ArviZ's layout, which appears whole or not at all."""
 
-import shutil
-import tempfile
 import zipfile
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import xarray as xr
-from zarr.storage import MemoryStore, ZipStore
+import zarr
+from zarr.codecs import BloscCodec
+from zarr.storage import LocalStore, MemoryStore, ZipStore
 
+from phi_core.arrays import Array
+from phi_core.atomic import atomic, atomic_folder
 from phi_core.errors import InputError
 from phi_core.imaging.stamp import Stamp
 from phi_core.models.psf import GaussianPsf, ImagePsf, MoffatPsf, as_psf
@@ -21,40 +26,96 @@ _ANALYTIC_PSFS = {"GaussianPsf": GaussianPsf, "MoffatPsf": MoffatPsf}
 def write(path: Path, groups: dict[str, xr.Dataset], facts: dict[str, Any], stamp: Stamp | None) -> None:
     if path.is_dir() and any(path.iterdir()) and not (path / "posterior" / "zarr.json").exists():
         raise InputError(f"{path} is a folder that holds something other than a fit: choose another name")
-    tree = xr.DataTree.from_dict(groups | ({} if stamp is None else {"constant_data": _stamp_dataset(stamp)}))
-    tree.attrs = {"format_version": FORMAT_VERSION, "facts": facts}
+    files = _files(groups | ({} if stamp is None else {"constant_data": _stamp_dataset(stamp)}), facts)
+    if path.suffix == ".zip":
+        with atomic(path) as temporary, zipfile.ZipFile(temporary, "w") as archive:
+            for name, content in sorted(files.items()):
+                archive.writestr(zipfile.ZipInfo(name), content, zipfile.ZIP_DEFLATED)
+        return
+    with atomic_folder(path) as folder:
+        for name, content in files.items():
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
+            (folder / name).write_bytes(content)
+
+
+def _files(groups: dict[str, xr.Dataset], facts: dict[str, Any]) -> dict[str, bytes]:
+    """Through Zarr itself, which takes half as long as through xarray."""
     files: dict[str, Any] = {}
-    tree.to_zarr(MemoryStore(files), consolidated=False)
-    path.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=path.parent, prefix=".partial") as scratch:
-        partial = Path(scratch) / "new"
-        if path.suffix == ".zip":
-            with zipfile.ZipFile(partial, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
-                for name, content in sorted(files.items()):
-                    archive.writestr(zipfile.ZipInfo(name), content.to_bytes(), zipfile.ZIP_DEFLATED)
-        else:
-            for name, content in files.items():
-                (partial / name).parent.mkdir(parents=True, exist_ok=True)
-                (partial / name).write_bytes(content.to_bytes())
-        if path.is_dir():
-            shutil.move(path, Path(scratch) / "old")
-        partial.replace(path)
+    root = zarr.create_group(
+        MemoryStore(files), attributes={"format_version": FORMAT_VERSION, "facts": facts}
+    )
+    for group_name, dataset in groups.items():
+        labels = [name for name in dataset.coords if name not in dataset.dims]
+        group = root.create_group(group_name, attributes=dataset.attrs)
+        for name, variable in dataset.variables.items():
+            values = _narrowest(variable.values)
+            group.create_array(
+                str(name),
+                data=values,
+                chunks=values.shape,
+                fill_value=np.nan if values.dtype.kind == "f" else None,
+                compressors=BloscCodec(cname="zstd", shuffle="shuffle"),
+                config={"write_empty_chunks": True},
+                dimension_names=map(str, variable.dims),
+                attributes={"coordinates": " ".join(map(str, labels))}
+                if labels and name in dataset
+                else None,
+            )
+    return {name: content.to_bytes() for name, content in files.items()}
+
+
+def _narrowest(values: Array) -> Array:
+    """Single precision wherever that loses nothing, and text in Zarr's own type."""
+    if values.dtype.kind == "f":
+        with np.errstate(over="ignore"):
+            single = values.astype(np.float32)
+        return single if np.array_equal(single, values, equal_nan=True) else values
+    return values.astype(np.dtypes.StringDType()) if values.dtype.kind == "O" else values
 
 
 def read(path: Path) -> tuple[dict[str, xr.Dataset], dict[str, Any], Stamp | None]:
     """The groups, the facts and the stamp."""
+    with _opened(path) as root:
+        facts: Any = root.attrs["facts"]
+        groups = {name: _dataset(group) for name, group in root.groups()}
+        groups["posterior"] = groups["posterior"][list(facts["errors"])]  # Zarr keeps no order
+    return groups, facts, _stamp(groups["constant_data"]) if "constant_data" in groups else None
+
+
+def read_draws(path: Path, names: Collection[str]) -> dict[str, Array]:
+    """The pooled draws of those `names` that a fit has, for a fraction of the cost of `read`."""
+    with _opened(path) as root:
+        arrays = {name: root.get(f"posterior/{name}") for name in names}
+        return {
+            name: _values(array).ravel() for name, array in arrays.items() if isinstance(array, zarr.Array)
+        }
+
+
+@contextmanager
+def _opened(path: Path) -> Iterator[zarr.Group]:
     try:
-        store: Any = path if path.is_dir() else ZipStore(path, mode="r")
-        with xr.open_datatree(store, engine="zarr", consolidated=False) as tree:
-            tree.load()
-        version = tree.attrs["format_version"]
+        store = LocalStore(path, read_only=True) if path.is_dir() else ZipStore(path, mode="r")
+        root = zarr.open_group(store, mode="r", zarr_format=3)
+        with store:
+            version: Any = root.attrs["format_version"]
+            if version <= FORMAT_VERSION:
+                yield root
+                return
     except (OSError, KeyError, ValueError, zipfile.BadZipFile) as error:
         raise InputError(f"{path} is not a whole saved fit ({error})") from error
-    if version > FORMAT_VERSION:
-        raise InputError(f"{path} has format version {version}, which needs a newer release of PHI")
-    facts, groups = tree.attrs["facts"], {name: node.to_dataset() for name, node in tree.children.items()}
-    groups["posterior"] = groups["posterior"][list(facts["errors"])]  # Zarr keeps no order
-    return groups, facts, _stamp(groups["constant_data"]) if "constant_data" in groups else None
+    raise InputError(f"{path} has format version {version}, which needs a newer release of PHI")
+
+
+def _dataset(group: zarr.Group) -> xr.Dataset:
+    arrays: dict[str, Any] = dict(group.arrays())
+    labels = {name for array in arrays.values() for name in array.attrs.get("coordinates", "").split()}
+    variables = {name: (array.metadata.dimension_names, _values(array)) for name, array in arrays.items()}
+    return xr.Dataset(variables, attrs=dict(group.attrs)).set_coords(labels)
+
+
+def _values(array: "zarr.Array[Any]") -> Array:
+    values = np.asarray(array[...])
+    return values.astype({"f": float, "T": object}.get(values.dtype.kind, values.dtype))
 
 
 def _stamp_dataset(stamp: Stamp) -> xr.Dataset:

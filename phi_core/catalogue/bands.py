@@ -1,17 +1,21 @@
 """Fluxes in another band, with the fitted band's structure held fixed draw by draw."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import partial
+from itertools import combinations_with_replacement
 from typing import TYPE_CHECKING
 
 import numpy as np
+import pandas as pd
 
 from phi_core.arrays import Array
 from phi_core.catalogue.row import JACOBIAN, local_sky
 from phi_core.errors import InputError
 from phi_core.imaging.stamp import Stamp
+from phi_core.inference.likelihood import weighted_product
 from phi_core.inference.pixels import Pixels
-from phi_core.models.components import Model, Values, get_model
+from phi_core.inference.priors import RADII
+from phi_core.models.components import Model, Values, as_batch, row
 from phi_core.models.psf import WidenedPsf
 from phi_core.models.render import Renderer
 
@@ -32,25 +36,22 @@ def band_row(result: "FitResult", band: str, stamp: Stamp, seed: int = 0) -> dic
     band's own pixels and with its own PSF. A colour compares each solution with the same draw's flux, so the
     error that a wrong structure causes in both bands cancels in it.
     """
-    model, draws, summary = (
-        get_model(result.custom_model or result.model),
-        result.draws(_DRAWS),
-        result.summary(),
-    )
-    fluxes = _Fluxes(_Solver(model, result.data, stamp, result.best_fit), draws, np.random.default_rng(seed))
-    fitted = np.array([[[part.get(draw, "flux") for part in model.components]] for draw in draws])
+    model, summary, draws = result.definition, result.summary(), pd.DataFrame(result.draws(_DRAWS))
+    batch = {name: draws[name].to_numpy() for name in model.parameters}
+    fluxes = _Fluxes(_Solver(model, result.data, stamp, result.best_fit), batch, np.random.default_rng(seed))
+    fitted = np.column_stack([part.get(batch, "flux") for part in model.components])[:, None]
     # How far the fitted band's error to quote exceeds its formal one.
     widening = (2 * summary["err"] / (summary["hi"] - summary["lo"])).fillna(1.0).clip(lower=1.0)
-    row: dict[str, float] = {}
+    columns: dict[str, float] = {}
     for name, quantity in _quantities(model).items():
         factor = widening.get(name, 1.0)
-        row |= _named(f"{name}_{band}", values := fluxes.interval(quantity, factor))
+        columns |= _named(f"{name}_{band}", values := fluxes.interval(quantity, factor))
         if name.endswith("_flux") and stamp.zeropoint is not None and result.data.zeropoint is not None:
             part, offset = name.removesuffix("_flux"), stamp.zeropoint - result.data.zeropoint
             ratio = fluxes.interval(quantity, factor, unit=quantity(fitted))
-            row |= _named(f"{part}_mag_{band}", _as_magnitudes(values, stamp.zeropoint))
-            row |= _named(f"{part}_colour_{band}", _as_magnitudes(ratio, offset))
-    return row
+            columns |= _named(f"{part}_mag_{band}", _as_magnitudes(values, stamp.zeropoint))
+            columns |= _named(f"{part}_colour_{band}", _as_magnitudes(ratio, offset))
+    return columns
 
 
 def _quantities(model: Model) -> dict[str, Quantity]:
@@ -80,11 +81,11 @@ def _as_magnitudes(values: Array, zeropoint: float) -> Array:
 class _Fluxes:
     """The component fluxes that go with each draw. Arrays have shape (draw, sample, component)."""
 
-    def __init__(self, solver: "_Solver", draws: list[dict[str, float]], rng: np.random.Generator) -> None:
-        solutions = [solver.solve(draw) for draw in draws]
-        self._best = np.array([[fluxes] for fluxes, _ in solutions])
-        normal = rng.standard_normal((len(draws), _NOISE_DRAWS, self._best.shape[-1]))
-        self._noisy = self._best + normal @ np.array([np.linalg.cholesky(c).T for _, c in solutions])
+    def __init__(self, solver: "_Solver", draws: Values, rng: np.random.Generator) -> None:
+        best, covariances = solver.solve(draws)
+        self._best = best[:, None]
+        normal = rng.standard_normal((len(best), _NOISE_DRAWS, best.shape[1]))
+        self._noisy = self._best + normal @ np.linalg.cholesky(covariances).mT
         self._jackknife, self._wider_psf = solver.deviations()
 
     def interval(self, quantity: Quantity, widening: float, unit: Array | float = 1.0) -> Array:
@@ -105,49 +106,60 @@ class _Solver:
     """Weighted least squares for the sky and each component's flux, on another band's stamp."""
 
     def __init__(self, model: Model, fitted: Stamp, stamp: Stamp, best_fit: Values) -> None:
-        self._model, self._stamp, self._best_fit = model, stamp, best_fit
+        self._model, self._psf_error = model, stamp.psf_error
         self._pixels, self._renderer = Pixels.of(stamp), Renderer(stamp.psf, stamp.image.shape)
-        self._origin = np.array([best_fit["x0"], best_fit["y0"]])
-        self._destination, self._matrix = _registration(fitted, stamp, self._origin)
+        self._origin = np.array([[best_fit["x0"]], [best_fit["y0"]]])
+        self._destination, self._matrix = _registration(fitted, stamp, self._origin[:, 0])
+        self._best_fit = as_batch(best_fit)
+        self._period = self._renderer.faithful_period(model, row(self._moved(self._best_fit), 0))
 
-    def solve(self, draw: Values) -> tuple[Array, Array]:
-        """The fluxes, and their covariance with the sky marginalised."""
-        _, solution, hessian = self._least_squares(draw, self._renderer)
+    def solve(self, draws: Values) -> tuple[Array, Array]:
+        """For each of a batch: the fluxes, and their covariance with the sky marginalised."""
+        solved = [self._least_squares(images) for images in self._images(draws, self._renderer)]
+        solutions, hessians = map(np.array, zip(*solved, strict=True))
         unit = self._pixels.unit
-        return unit * solution[:-1], unit**2 * np.linalg.inv(hessian)[:-1, :-1]
+        return unit * solutions[:, :-1], unit**2 * np.linalg.inv(hessians)[:, :-1, :-1]
 
     def deviations(self) -> tuple[Array, Array]:
         """How the best fit's fluxes move when each block is left out, and when the PSF is one error wider."""
-        images, solution, hessian = self._least_squares(self._best_fit, self._renderer)
-        pixels, model = self._pixels, np.tensordot(solution, images, 1)
-        weighted = images * pixels.weight
-        gradients = _block_sums(weighted * (pixels.data - model)).T
+        (images,), pixels = self._images(self._best_fit, self._renderer), self._pixels
+        solution, hessian = self._least_squares(images)
+        weighted = images * pixels.weight.astype(float)
+        gradients = _block_sums(weighted * (pixels.data - np.tensordot(solution, images, 1))).T
         shares = _block_sums(weighted[:, None] * images).transpose(2, 0, 1)
         jackknife = np.linalg.solve(hessian - (1 - 1e-6) * shares, gradients[..., None])[..., 0]
-        psf = WidenedPsf(self._renderer.psf, 1 + self._stamp.psf_error)
-        wider = self._least_squares(self._best_fit, Renderer(psf, model.shape))[1] - solution
+        psf = WidenedPsf(self._renderer.psf, 1 + self._psf_error)
+        (blurred,) = self._images(self._best_fit, Renderer(psf, pixels.data.shape))
+        wider = self._least_squares(blurred)[0] - solution
         return pixels.unit * jackknife[:, :-1], pixels.unit * wider[None, :-1]
 
-    def _least_squares(self, draw: Values, renderer: Renderer) -> tuple[Array, Array, Array]:
-        parts = renderer.components(self._model, self._moved(draw))
-        images = np.array([*parts.values(), np.ones(self._stamp.image.shape)])
-        weighted = (images * self._pixels.weight).reshape(len(images), -1)
-        hessian = weighted @ images.reshape(len(images), -1).T
-        return images, np.linalg.solve(hessian, weighted @ self._pixels.data.ravel()), hessian
+    def _images(self, draws: Values, renderer: Renderer) -> Iterator[Array]:
+        """For each of a batch, every component with unit flux and then a unit sky, shape (k, ny, nx)."""
+        moved, parts = self._moved(draws), self._model.components
+        moved |= {f"{part.name}_flux": np.ones_like(moved["sky"]) for part in parts}
+        streams = (renderer.images(Model(part.name, (part,)), moved, 1.0, self._period) for part in parts)
+        sky = np.ones(renderer.shape, np.float32)
+        return (np.array([*images, sky]) for images in zip(*streams, strict=True))
 
-    def _moved(self, draw: Values) -> dict[str, float]:
-        """The same structure in this stamp's pixels, with unit fluxes."""
-        moved = dict(draw)
+    def _least_squares(self, images: Array) -> tuple[Array, Array]:
+        """The solution and the Hessian."""
+        data, weight = self._pixels.data, self._pixels.weight
+        hessian = np.empty((len(images), len(images)))
+        for i, j in combinations_with_replacement(range(len(images)), 2):
+            hessian[i, j] = hessian[j, i] = weighted_product(images[i], images[j], weight)
+        return np.linalg.solve(hessian, [weighted_product(each, data, weight) for each in images]), hessian
+
+    def _moved(self, draws: Values) -> dict[str, Array]:
+        """The same structures in this stamp's pixels."""
+        moved = dict(draws)
         for names in self._model.by_centre:
-            offset = np.array([draw[name] for name in names]) - self._origin
-            moved |= dict(zip(names, self._destination + self._matrix @ offset, strict=True))
+            offsets = np.array([draws[name] for name in names]) - self._origin
+            moved |= dict(zip(names, self._destination[:, None] + self._matrix @ offsets, strict=True))
         for name, suffix in self._model.suffixes.items():
-            if suffix == "flux":
-                moved[name] = 1.0
-            elif suffix in ("r_e", "h"):
-                moved[name] *= np.sqrt(abs(np.linalg.det(self._matrix)))
+            if suffix in RADII:
+                moved[name] = draws[name] * np.sqrt(abs(np.linalg.det(self._matrix)))
             elif suffix == "pa":
-                dx, dy = self._matrix @ [-np.sin(np.radians(draw[name])), np.cos(np.radians(draw[name]))]
+                dx, dy = self._matrix @ [-np.sin(np.radians(draws[name])), np.cos(np.radians(draws[name]))]
                 moved[name] = np.degrees(np.arctan2(-dx, dy))
         return moved
 

@@ -3,7 +3,6 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy import ndimage
 
 from phi_core.arrays import Array
 from phi_core.errors import InputError
@@ -79,7 +78,7 @@ def _half_size(profile: Profile, light_radius: float) -> float:
     return max(min(float(margin), _WIDEST_MARGIN), 1.9 * light_radius, _SMALLEST_HALF_SIZE)
 
 
-def _require_pixels(usable: Array, x: float, y: float) -> None:
+def require_pixels(usable: Array, x: float, y: float) -> None:
     if not usable[window_around(x, y, _POSITION_ERROR, usable.shape)].any():
         raise InputError("the galaxy's centre is masked or missing: a mask must be zero on pixels to fit")
 
@@ -87,7 +86,7 @@ def _require_pixels(usable: Array, x: float, y: float) -> None:
 def _require_light(signal: Array, blank: Array, x: float, y: float) -> None:
     """Look for a compact and for a diffuse source, allowing for noise that is correlated."""
     usable, near = np.isfinite(signal), window_around(x, y, _POSITION_ERROR / 2, signal.shape)
-    _require_pixels(usable, x, y)
+    require_pixels(usable, x, y)
     for width in (1.5, 4.0):
         smoothed = smooth(signal, usable, width)
         noise = max(float(np.std(smoothed[blank])), pixel_noise(signal, blank) / (3.5 * width))
@@ -111,17 +110,3 @@ def _vertex(values: Array) -> float:
     left, middle, right = map(float, values)
     curvature = left - 2 * middle + right
     return 0.5 * (left - right) / curvature if -np.inf < curvature < 0 else 0.0
-
-
-def central_source(image: Array, bad: Array) -> tuple[float, float]:
-    """The (x, y) of the galaxy in a stamp that comes with no position: extended, bright, near the middle."""
-    middle = Ellipse((image.shape[1] - 1) / 2, (image.shape[0] - 1) / 2)
-    _require_pixels(~bad, middle.x, middle.y)
-    sky = estimate_sky(image, bad)
-    smoothed = smooth((image - sky.level) / sky.sigma, ~bad, 1.2)
-    starless = ndimage.grey_opening(np.nan_to_num(smoothed), int(np.clip(min(image.shape) // 25, 3, 15)))
-    starless = ndimage.gaussian_filter(starless, 2.0)
-    # The logarithm keeps a bright neighbour from outweighing a galaxy that is nearer the middle.
-    score = np.log1p(starless.clip(0)) / (1 + (10 * middle.radii(whole(image)) / min(image.shape)) ** 2)
-    row, column = np.unravel_index(score.argmax(), image.shape)
-    return climb(smoothed, *climb(starless, float(column), float(row)))

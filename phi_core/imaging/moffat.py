@@ -13,6 +13,9 @@ UNCHECKED_WIDTH_ERROR = 0.02  # as a fraction, where there are no stars to measu
 SMALLEST_ERROR = 0.01  # of the width: a galaxy's colour and position are not the stars'
 TYPICAL_BETA = 3.0
 
+_PIXEL_FWHM = 0.72  # what a pixel adds, in quadrature, to the width of a typical Moffat
+_NODES_X, _NODES_Y = np.array([[-1, 1, -1, 1], [-1, -1, 1, 1]]) / np.sqrt(12)  # Gauss-Legendre, in a pixel
+
 
 class TooFewStars(InputError):
     """An image has too few stars to give its PSF."""
@@ -20,18 +23,27 @@ class TooFewStars(InputError):
 
 @dataclass(frozen=True)
 class Moffat:
-    """A star's image, pixel response included. `fwhm` is in pixels; `e1` and `e2` are its shear."""
+    """A star's light as it reaches the detector. `fwhm` is in pixels; `e1` and `e2` are its shear."""
 
     fwhm: float
     beta: float = TYPICAL_BETA
     e1: float = 0.0
     e2: float = 0.0
 
+    @classmethod
+    def as_measured(cls, fwhm: float) -> "Moffat":
+        """The one whose image, which the pixels widen, has this FWHM."""
+        return cls(float(np.sqrt(fwhm**2 - _PIXEL_FWHM**2)))
+
     def at(self, dx: Array, dy: Array) -> Array:
-        """The brightness, relative to the peak, at offsets from the centre."""
+        """The mean brightness, relative to the peak, in the pixels at some offsets from the centre.
+
+        Taken at their middles alone, a sharp star's width would depend on where it lies in its pixel.
+        """
+        dx, dy = np.add.outer(_NODES_X, dx), np.add.outer(_NODES_Y, dy)
         stretch = np.sqrt(1 + self.e1**2 + self.e2**2)
         squared = (stretch - self.e1) * dx**2 + (stretch + self.e1) * dy**2 - 2 * self.e2 * dx * dy
-        return (1 + 4 * (2 ** (1 / self.beta) - 1) * squared / self.fwhm**2) ** -self.beta
+        return ((1 + squared * (4 * (2 ** (1 / self.beta) - 1) / self.fwhm**2)) ** -self.beta).sum(axis=0) / 4
 
     def image(self) -> Array:
         """The PSF on an odd grid, out to six times its FWHM, summing to one."""

@@ -65,7 +65,7 @@ class ExactLikelihood:
 
     def product(self, first: Array, second: Array) -> float:
         """The weighted inner product of two images, in double precision."""
-        return float(_product(first, second, self.pixels.weight))
+        return float(weighted_product(first, second, self.pixels.weight))
 
     def chi2(self, values: Values) -> Array:
         return np.array([self.product(residual, residual) for residual in self.residuals(values)])
@@ -89,7 +89,7 @@ class ExactLikelihood:
 
 
 @kernel("f8(f4[:, ::1], f4[:, ::1], f4[:, ::1])")
-def _product(first: Array, second: Array, weight: Array) -> float:
+def weighted_product(first: Array, second: Array, weight: Array) -> float:
     total = 0.0
     for i in range(weight.shape[0]):
         for j in range(weight.shape[1]):

@@ -47,9 +47,13 @@ class Renderer:
 
     def _draw_scaled(self, model: Model, values: Values) -> Array:
         unit = max(abs(part.get(values, "flux")) for part in model.components) or 1.0
+        period = self.faithful_period(model, values)
+        return next(self.images(model, as_batch(values), unit, period)).astype(float) * unit
+
+    def faithful_period(self, model: Model, values: Values) -> tuple[int, int]:
+        """The FFT size at which what wraps around is negligible beside one model's peak."""
         leak = _LEAK_PER_PEAK * max(self._peak(part, values) for part in model.components)
-        batch = as_batch(values)
-        return next(self.images(model, batch, unit, self.period(model, batch, leak))).astype(float) * unit
+        return self.period(model, as_batch(values), leak)
 
     def images(self, model: Model, batch: Values, unit: float, period: tuple[int, int]) -> Iterator[Array]:
         """The float32 images, without sky and in multiples of `unit`, of a batch of unchecked parameters."""

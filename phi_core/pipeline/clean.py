@@ -4,9 +4,9 @@ import json
 from collections.abc import Callable
 from pathlib import Path
 
+from phi_core.atomic import PARTIAL_PREFIX
 from phi_core.errors import InputError
 from phi_core.pipeline import layout
-from phi_core.pipeline.atomic import PARTIAL_PREFIX
 from phi_core.pipeline.config import read_run_config
 from phi_core.pipeline.locks import RUN, is_held, run_lock
 from phi_core.pipeline.registry import STAMP_RULES

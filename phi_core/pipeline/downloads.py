@@ -5,8 +5,8 @@ from threading import Lock
 
 import pandas as pd
 
+from phi_core.atomic import atomic, write_text
 from phi_core.errors import TransientError
-from phi_core.pipeline.atomic import atomic, write_text
 from phi_core.pipeline.config import Config
 from phi_core.pipeline.hashing import digest
 from phi_core.pipeline.mirror import Mirror

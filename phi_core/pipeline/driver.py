@@ -9,9 +9,9 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from phi_core.atomic import write_text
 from phi_core.errors import InputError
 from phi_core.pipeline import layout
-from phi_core.pipeline.atomic import write_text
 from phi_core.pipeline.config import gather_settings, load_config
 from phi_core.pipeline.locks import run_lock
 from phi_core.pipeline.plan import Plan, make_plan, shared_plan

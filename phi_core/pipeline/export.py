@@ -6,11 +6,11 @@ import numpy as np
 from astropy.io import fits
 
 from phi_core import __version__
+from phi_core.atomic import atomic
 from phi_core.errors import InputError
 from phi_core.imaging.stamp import Stamp
 from phi_core.models.psf import as_psf
 from phi_core.pipeline import layout
-from phi_core.pipeline.atomic import atomic
 from phi_core.pipeline.results import Results
 from phi_core.pipeline.stamps import load_centre
 from phi_core.report.pages import file_name

@@ -12,13 +12,13 @@ from typing import Any
 
 from platformdirs import user_cache_path
 
-from phi_core.pipeline.atomic import write_text
+from phi_core.atomic import write_text
 
 PACKAGE = Path(__file__).parents[1]
 
 # Modules that move results about, or draw them, but cannot change them.
 _PLUMBING = (
-    "phi_core.pipeline.atomic",
+    "phi_core.atomic",
     "phi_core.pipeline.cluster",
     "phi_core.pipeline.config",
     "phi_core.pipeline.hashing",

@@ -9,8 +9,8 @@ from typing import Any, TextIO
 
 from tqdm import tqdm
 
+from phi_core.atomic import write_text
 from phi_core.pipeline import layout
-from phi_core.pipeline.atomic import write_text
 from phi_core.pipeline.store import OK, Record
 
 _FILE_SECONDS = 2.0

@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 import pandas as pd
 
+from phi_core.atomic import atomic, write_text
 from phi_core.errors import InputError
 from phi_core.pipeline import layout
-from phi_core.pipeline.atomic import atomic, write_text
 from phi_core.pipeline.hashing import digest
 from phi_core.pipeline.items import Source
 from phi_core.pipeline.job import Job

@@ -4,9 +4,9 @@ import json
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
+from phi_core.atomic import write_text
 from phi_core.errors import InputError
 from phi_core.pipeline import layout
-from phi_core.pipeline.atomic import write_text
 from phi_core.pipeline.store import UNAVAILABLE, files_intact, read_index
 from phi_core.pipeline.tables import read_table
 

@@ -18,9 +18,9 @@ from typing import Any
 
 import numpy as np
 
+from phi_core.atomic import atomic
 from phi_core.errors import TransientError
 from phi_core.pipeline import layout
-from phi_core.pipeline.atomic import atomic
 from phi_core.pipeline.hashing import digest
 
 Product = dict[str, Any]  # name -> array or JSON value

@@ -10,9 +10,9 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from phi_core.atomic import atomic
 from phi_core.errors import InputError
 from phi_core.pipeline import layout
-from phi_core.pipeline.atomic import atomic
 from phi_core.pipeline.config import read_run_config
 from phi_core.pipeline.registry import STAMP_RULES
 from phi_core.pipeline.store import read_values

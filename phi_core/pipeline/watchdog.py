@@ -12,7 +12,7 @@ from pathlib import Path
 
 import psutil
 
-from phi_core.pipeline.atomic import write_text
+from phi_core.atomic import write_text
 from phi_core.pipeline.config import Limits
 from phi_core.pipeline.stage import MEMORY_LIMIT, TIME_LIMIT
 

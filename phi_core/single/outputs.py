@@ -9,10 +9,10 @@ import pandas as pd
 from astropy.io import fits
 
 from phi_core import __version__
+from phi_core.atomic import atomic, write_text
 from phi_core.errors import InputError
 from phi_core.imaging.cutout import Box
 from phi_core.models.psf import as_psf
-from phi_core.pipeline.atomic import atomic, write_text
 from phi_core.report.figures import plot_models
 from phi_core.report.profiles import plot_profile
 from phi_core.report.style import save

@@ -25,7 +25,7 @@ from phi_core.single.request import NOISE_MAPS, Request
 from phi_core.single.target import (
     LARGEST_CUTOUT,
     Position,
-    central_galaxy,
+    galaxy_near_middle,
     given_position,
     holds,
     inside,
@@ -169,7 +169,7 @@ def _find(
     window, near = Box(0, 0, frame.window.shape), inside(frame.window, position or middle(frame.window))
 
     def galaxy(ignored: Array) -> Position:
-        return near if position else central_galaxy(pixels.image, ignored, fwhm)
+        return near if position else galaxy_near_middle(pixels.image, ignored, fwhm)
 
     masked = ["those with no data"] * bool(pixels.ignored.any())
     if request.mask:

@@ -1,6 +1,5 @@
 """Which galaxy in an image is meant, and which pixels to fit around it."""
 
-import math
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -8,11 +7,9 @@ import pandas as pd
 
 from phi_core.arrays import Array
 from phi_core.errors import InputError
+from phi_core.imaging.centring import central_galaxy
 from phi_core.imaging.cutout import Box
-from phi_core.imaging.extent import central_source, climb
 from phi_core.imaging.headers import pixel_of
-from phi_core.imaging.isophotes import Ellipse, whole
-from phi_core.imaging.sky import estimate_sky, smooth
 from phi_core.pipeline.targets.positions import as_degrees
 from phi_core.single.request import Request
 
@@ -22,8 +19,6 @@ if TYPE_CHECKING:
 Position = tuple[float, float]
 
 LARGEST_CUTOUT = 1000  # pixels a side; a larger image is a field, of which only a part is fitted
-_MOST_STARS = 4
-_STELLAR_WING = 0.05  # of its peak, two FWHM out: a star has less
 
 
 def given_position(request: Request, wcs: "WCS | None") -> Position | None:
@@ -41,31 +36,12 @@ def given_position(request: Request, wcs: "WCS | None") -> Position | None:
     return pixel_of(wcs, ra, dec)
 
 
-def central_galaxy(image: Array, bad: Array, fwhm: float) -> Position:
-    """The source nearest the middle. A star gives way to a galaxy nearby, unless it is at the very middle."""
+def galaxy_near_middle(image: Array, bad: Array, fwhm: float) -> Position:
+    """Of a large image, only the inner part is searched."""
     everything = Box(0, 0, image.shape)
     inner = overlap(Box.around(*middle(everything), LARGEST_CUTOUT + 1), everything)
-    x, y = _past_stars(inner.cut(image, 0), inner.cut(bad, True), fwhm)
+    x, y = central_galaxy(inner.cut(image, 0), inner.cut(bad, True), fwhm)
     return x + inner.left, y + inner.bottom
-
-
-def _past_stars(image: Array, bad: Array, fwhm: float) -> Position:
-    first = position = central_source(image, bad)
-    centre = middle(Box(0, 0, image.shape))
-    if math.dist(first, centre) < 2 * fwhm:
-        return first
-    light, hidden = smooth(image - estimate_sky(image, bad).level, ~bad, 1.0), bad
-    for _ in range(_MOST_STARS):
-        radii = Ellipse(*position).radii(whole(image))
-        ring = light[(abs(radii - 2 * fwhm - 1) < 1) & ~bad]
-        if not ring.size or np.median(ring) > _STELLAR_WING * light[round(position[1]), round(position[0])]:
-            return position
-        hidden = hidden | (radii < 4 * fwhm)
-        position = climb(light, *central_source(image, hidden))
-        faint = light[round(position[1]), round(position[0])] < 0.02 * light[round(first[1]), round(first[0])]
-        if faint or math.dist(position, centre) > min(image.shape) / 4:
-            break
-    return first
 
 
 def overlap(box: Box, other: Box) -> Box:

@@ -5,8 +5,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from phi_core.errors import InputError
+from phi_core.imaging.centring import central_galaxy
 from phi_core.imaging.cutout import Box, Exposure, place_stamp
-from phi_core.imaging.extent import NothingThere, central_source
+from phi_core.imaging.extent import NothingThere
 from phi_core.imaging.headers import celestial_wcs
 from tests.imaging.scenes import MIDDLE, NOTHING_BAD, galaxy, noise, star
 
@@ -66,8 +67,20 @@ def test_a_diffuse_galaxy_below_the_pixel_noise_is_found():
     assert place(image + noise(), MIDDLE, MIDDLE).centre == pytest.approx((MIDDLE, MIDDLE), abs=6)
 
 
+@pytest.mark.parametrize("flux", [3e4, 1e5])
+def test_a_bright_star_gives_way_to_a_galaxy_even_if_the_psf_is_unknown(flux):
+    image = galaxy(1e5, 10, MIDDLE - 18, MIDDLE + 4, q=0.4) + star(flux, MIDDLE + 9, MIDDLE - 2) + noise()
+    assert central_galaxy(image, NOTHING_BAD) == pytest.approx((MIDDLE - 18, MIDDLE + 4), abs=1)
+
+
+@pytest.mark.parametrize("radius", [2, 5])
+def test_a_compact_galaxy_at_the_middle_does_not_give_way_to_a_larger_one(radius):
+    image = galaxy(2e4, radius, MIDDLE + 2, MIDDLE - 3) + galaxy(5e4, 10, MIDDLE - 30) + noise()
+    assert central_galaxy(image, NOTHING_BAD) == pytest.approx((MIDDLE + 2, MIDDLE - 3), abs=1)
+
+
 def test_without_a_position_the_galaxy_is_preferred_to_a_star_at_the_middle():
     image = galaxy(1e5, 12, MIDDLE - 12) + star(5000, MIDDLE + 6, MIDDLE) + noise()
-    assert central_source(image, NOTHING_BAD) == pytest.approx((MIDDLE - 12, MIDDLE), abs=0.5)
+    assert central_galaxy(image, NOTHING_BAD) == pytest.approx((MIDDLE - 12, MIDDLE), abs=0.5)
     with pytest.raises(InputError, match="centre is masked"):
-        central_source(image, image > 5)
+        central_galaxy(image, image > 5)

@@ -2,8 +2,9 @@ import galsim
 import numpy as np
 import pytest
 
-from phi_core.imaging.moffat import TooFewStars, moffat_from_stars, width_error
+from phi_core.imaging.moffat import Moffat, TooFewStars, fit_moffat, moffat_from_stars, width_error
 from phi_core.imaging.stars import find_stars
+from phi_core.models.psf import ImagePsf
 from tests.imaging.scenes import FWHM, STAR, galaxy, noise, star, star_field
 
 
@@ -12,7 +13,7 @@ def stars_of(image):
 
 
 def test_the_moffat_of_stars_among_galaxies_and_saturated_stars_is_galsims():
-    psf = STAR.shear(e1=0.08, e2=-0.05)
+    psf = galsim.Convolve(STAR.shear(e1=0.08, e2=-0.05), galsim.Pixel(1))
     image = star_field(12, psf=psf)
     for left in range(20, 380, 60):
         image[200:260, left : left + 60] += galaxy(2e4, 2 + left / 100, 30, 30, q=0.9, size=60)
@@ -37,3 +38,14 @@ def test_a_models_error_is_its_disagreement_with_the_stars():
     assert width_error(stars, [models[0]] * 8) == pytest.approx(0.01, abs=0.003)
     assert width_error(stars, [models[1]] * 8) == pytest.approx(0.09, abs=0.01)
     assert width_error(stars[:3], [models[0]] * 3) is None
+
+
+@pytest.mark.parametrize("phase", [0, 0.25, 0.5])
+def test_a_sharp_stars_width_does_not_depend_on_its_place_in_the_pixel(phase):
+    image = star(1, 8 + phase, 8 - phase, 17, galsim.Convolve(galsim.Moffat(3, fwhm=1.8), galsim.Pixel(1)))
+    assert fit_moffat(image).fwhm == pytest.approx(1.8, rel=0.01)
+
+
+@pytest.mark.parametrize("fwhm", [2.5, 4, 8])
+def test_a_given_fwhm_is_that_of_the_image(fwhm):
+    assert ImagePsf(Moffat.as_measured(fwhm).image()).fwhm == pytest.approx(fwhm, rel=0.015)

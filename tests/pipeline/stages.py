@@ -2,8 +2,8 @@
 
 from importlib import import_module
 
+from phi_core.atomic import write_text
 from phi_core.pipeline import layout
-from phi_core.pipeline.atomic import write_text
 from phi_core.pipeline.config import load_config
 from phi_core.pipeline.items import read_items
 from phi_core.pipeline.job import Job

@@ -13,6 +13,7 @@ from benchmarks.stamps import (
     moment_errors,
     open_frame,
     sky_scatter,
+    stack_error,
 )
 from phi_core.sdss.field import Field, decode_objid, is_current
 from phi_core.sdss.fpm import PLANES, read_bad_pixels
@@ -37,14 +38,14 @@ def test_blank_sky_has_unit_normalised_scatter(data, field):
 
 @pytest.mark.parametrize("band", "gri")
 def test_psfield_matches_the_catalogues_moments(data, band):
-    rms = np.sqrt(np.mean(moment_errors(data / "sdss", band, every=10) ** 2, axis=0))
-    assert (rms < [0.1, 0.01, 0.01]).all()
+    assert (abs(moment_errors(data / "sdss", band, every=3)) < [0.1, 0.01, 0.01]).all()
 
 
 @pytest.mark.parametrize("field", FIELDS_WITH_PSFIELD, ids=str)
 def test_moffat_from_stars_matches_the_psfield(data, field):
     errors = moffat_errors(data / "sdss", field, frame_of(data / "sdss", field))
     assert abs(np.median(errors)) < 0.05
+    assert abs(stack_error(frame_of(data / "sdss", field))) < 0.015
 
 
 def test_a_psfield_whose_fit_failed_is_not_used(data, tmp_path):

@@ -2,12 +2,12 @@
 
 import pandas as pd
 
+from phi_core.atomic import atomic
 from phi_core.catalogue import flags
 from phi_core.catalogue.assemble import assemble, first_failure
 from phi_core.catalogue.fits_table import to_fits
 from phi_core.imaging.cosmology import Cosmology
 from phi_core.pipeline import layout
-from phi_core.pipeline.atomic import atomic
 from phi_core.pipeline.config import Config
 from phi_core.pipeline.job import Job
 from phi_core.pipeline.registry import STAMP_RULES

@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 from phi_core.arrays import Array
+from phi_core.atomic import write_text
 from phi_core.pipeline import layout
-from phi_core.pipeline.atomic import write_text
 from phi_core.pipeline.job import Job
 from phi_core.pipeline.known_types import read_types
 from phi_core.pipeline.store import OK

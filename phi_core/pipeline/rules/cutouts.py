@@ -5,8 +5,9 @@ from functools import partial
 import numpy as np
 
 from phi_core.arrays import Array
+from phi_core.imaging.centring import central_galaxy
 from phi_core.imaging.cutout import Box, Placement, place_stamp
-from phi_core.imaging.extent import NothingThere, central_source
+from phi_core.imaging.extent import NothingThere
 from phi_core.imaging.sky import estimate_sky
 from phi_core.pipeline.batches import FIELD
 from phi_core.pipeline.exposures import Sighting, in_frame, in_own_image
@@ -44,7 +45,7 @@ def _cut_fitted_band(job: Job, mirror: Mirror, item: Item) -> Product:
             mirror, field_of(item), job.band, item.load("fetch")["hashes"], target["ra"], target["dec"]
         )
     exposure = seen.exposure
-    x, y = central_source(exposure.image, exposure.bad) if seen.guessed else seen.position
+    x, y = central_galaxy(exposure.image, exposure.bad) if seen.guessed else seen.position
     if target["stamp_size"]:
         box = Box.around(x, y, int(target["stamp_size"]))
     elif target["image"] and max(seen.image_shape) <= min(_LARGEST_USED_WHOLE, job.config.cutouts.max_size):

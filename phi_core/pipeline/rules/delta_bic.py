@@ -5,9 +5,9 @@ import json
 import numpy as np
 import pandas as pd
 
+from phi_core.atomic import write_text
 from phi_core.inference.comparison import DELTA_BIC_THRESHOLD, delta_bic_threshold
 from phi_core.pipeline import layout
-from phi_core.pipeline.atomic import write_text
 from phi_core.pipeline.job import Job
 from phi_core.pipeline.known_types import read_types
 from phi_core.pipeline.tables import read_results, read_sample, write_table

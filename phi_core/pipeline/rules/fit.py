@@ -10,7 +10,6 @@ import numpy as np
 
 from phi_core.arrays import Array
 from phi_core.pipeline import layout
-from phi_core.pipeline.atomic import atomic
 from phi_core.pipeline.cluster import dask_map
 from phi_core.pipeline.config import Fit
 from phi_core.pipeline.items import Item
@@ -79,23 +78,16 @@ class Fitter:
         row = fit_row(result)
         inputs = {rule: source.digest for rule, source in item.sources.items()}
         record = {"id": item.id, "row": row, "provenance": self.provenance | {"inputs": inputs}}
-        with atomic(path) as temporary:
-            replace(result, facts=result.facts | {"run": record}).save(temporary, include_stamp=False)
+        replace(result, facts=result.facts | {"run": record}).save(path, include_stamp=False)
         return row
 
 
 def compact(result: "FitResult") -> "FitResult":
     """The same draws, less the digits that are far below their spread. They then compress well."""
-    from zarr.codecs import BloscCodec
-
-    posterior = result.posterior.map(lambda draws: draws.copy(data=_rounded(draws.values)))
-    densities = (result.sample_stats * 64).round() / 64
-    shuffled = {"compressors": [BloscCodec(cname="zstd", shuffle="shuffle")]}
-    for variable in posterior.data_vars.values():
-        variable.encoding = {"dtype": "float32", **shuffled}
-    for variable in densities.data_vars.values():
-        variable.encoding = shuffled
-    return replace(result, posterior=posterior, sample_stats=densities)
+    posterior = result.posterior.copy(
+        data={name: _rounded(each.values) for name, each in result.posterior.items()}
+    )
+    return replace(result, posterior=posterior, sample_stats=(result.sample_stats * 64).round() / 64)
 
 
 def _rounded(draws: Array) -> Array:

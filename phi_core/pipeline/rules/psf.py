@@ -64,9 +64,8 @@ def _from_fwhm(arcsec: float, pixel_scale: float | None) -> Product:
         raise InputError("psf_fwhm is in arcsec, but the image has no WCS: add a pixel_scale column")
     if not 1 <= arcsec / pixel_scale <= _LARGEST_FWHM:
         raise InputError(f"psf_fwhm is {arcsec / pixel_scale:.3g} pixels, and must be 1 to {_LARGEST_FWHM}")
-    return _product(Moffat(arcsec / pixel_scale).image(), "psf_fwhm", _ASSUMED_ERROR) | {
-        "flags": "psf_assumed"
-    }
+    image = Moffat.as_measured(arcsec / pixel_scale).image()
+    return _product(image, "psf_fwhm", _ASSUMED_ERROR) | {"flags": "psf_assumed"}
 
 
 def _product(image: Array, source: str, error: float) -> Product:

@@ -17,7 +17,7 @@ from matplotlib.figure import Figure
 from phi_core.catalogue import comparison, flags
 from phi_core.catalogue.columns import STATISTICS
 from phi_core.pipeline import layout
-from phi_core.pipeline.chains import load_fit
+from phi_core.pipeline.chains import load_draws
 from phi_core.pipeline.items import Source
 from phi_core.pipeline.job import Job
 from phi_core.pipeline.known_types import read_types
@@ -35,7 +35,7 @@ from phi_core.report.style import restate_units
 _TYPE = "Known type"
 _MOST_TYPES = 12
 _MOST_STACKED = 1000  # galaxies whose chains are read for the comparison
-_DRAWS_EACH = 200
+_THINNING = 5
 
 
 def run(job: Job) -> None:
@@ -156,7 +156,7 @@ def _draws(results: Results, model: str, reference: pd.DataFrame) -> pd.DataFram
     known = known[:: -(-len(known) // _MOST_STACKED) or 1]
     sources = results.fits[model]
     parts = {
-        name: pd.DataFrame(load_fit(results.out, source).draws(_DRAWS_EACH)).filter(items=reference.columns)
+        name: load_draws(results.out, source, list(reference))[::_THINNING]
         for name in known
         if isinstance(source := sources[name], Source)
     }

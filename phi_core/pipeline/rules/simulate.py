@@ -2,8 +2,8 @@
 
 import pandas as pd
 
+from phi_core.atomic import atomic, write_text
 from phi_core.pipeline import layout
-from phi_core.pipeline.atomic import atomic, write_text
 from phi_core.pipeline.batches import FIELD
 from phi_core.pipeline.config import Config
 from phi_core.pipeline.job import Job

@@ -5,6 +5,7 @@ import secrets
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 PARTIAL_PREFIX = ".partial-"
 
@@ -21,6 +22,17 @@ def atomic(path: Path) -> Iterator[Path]:
         temporary.replace(path)
     finally:
         temporary.unlink(missing_ok=True)
+
+
+@contextmanager
+def atomic_folder(path: Path) -> Iterator[Path]:
+    """Yield the name of a folder to make, which replaces `path` if the block succeeds."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with TemporaryDirectory(dir=path.parent, prefix=PARTIAL_PREFIX) as scratch:
+        yield Path(scratch, "new")
+        if path.is_dir():
+            path.replace(Path(scratch, "old"))
+        Path(scratch, "new").replace(path)
 
 
 def write_text(path: Path, text: str) -> None:
