@@ -1,6 +1,7 @@
 """Runs a command and measures it."""
 
 import os
+import re
 import subprocess
 import sys
 import time
@@ -27,3 +28,9 @@ def measure(*command: object, cwd: Path) -> Cost:
     if status:
         sys.exit((cwd / "transcript.txt").read_text()[-3000:])
     return Cost(time.monotonic() - started, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1000)
+
+
+def science_seconds(out: Path, rule: str) -> float:
+    """The CPU time inside a rule's per-galaxy function, as its logs count it."""
+    logs = [*out.glob(f"logs/{rule}.log"), *out.glob(f"logs/{rule}/*.log")]
+    return sum(float(seconds) for log in logs for seconds in re.findall(r"([\d.]+) CPU-s", log.read_text()))

@@ -4,7 +4,6 @@ Science is the CPU time inside the per-galaxy functions, saving a fit included, 
 Making the mock survey stands in for the download, and is left out.
 """
 
-import re
 import sys
 import tempfile
 import threading
@@ -15,7 +14,7 @@ from pathlib import Path
 import numpy as np
 import psutil
 
-from benchmarks.processes import PHI, measure
+from benchmarks.processes import PHI, measure, science_seconds
 from phi_core.pipeline import layout
 from phi_core.pipeline.registry import STAMP_RULES
 
@@ -28,11 +27,6 @@ def _watch_workers(memory: dict[int, list[float]], finished: threading.Event) ->
             with suppress(psutil.Error):
                 if "--multiprocessing-fork" in process.cmdline() and "fit" in process.parent().cmdline():
                     memory[process.pid].append(process.memory_info().rss / 1e6)
-
-
-def _science(out: Path, rule: str) -> float:
-    logs = [*out.glob(f"logs/{rule}.log"), *out.glob(f"logs/{rule}/*.log")]
-    return sum(float(seconds) for log in logs for seconds in re.findall(r"([\d.]+) CPU-s", log.read_text()))
 
 
 def _print_disk(out: Path, count: int) -> None:
@@ -54,7 +48,7 @@ def main(count: int) -> None:
         cost = measure(*run, cwd=folder)
         finished.set()
         print(cost, *(line for line in (folder / "transcript.txt").open() if " galaxies: " in line))
-        science = {rule: _science(out, rule) for rule in (*STAMP_RULES, "fit", "shapelets")}
+        science = {rule: science_seconds(out, rule) for rule in (*STAMP_RULES, "fit", "shapelets")}
         for rule, seconds in science.items():
             print(f"{rule:13} {seconds / count:6.3f} CPU-s a galaxy")
         total = sum(science.values())

@@ -97,12 +97,18 @@ def _require_light(signal: Array, blank: Array, x: float, y: float) -> None:
 
 def climb(smoothed: Array, x: float, y: float) -> tuple[float, float]:
     """The peak reached by going uphill from (x, y), to a fraction of a pixel."""
-    padded = np.pad(np.nan_to_num(smoothed, nan=-np.inf), 1, constant_values=-np.inf)
     row, column = round(y), round(x)
-    while (around := padded[row : row + 3, column : column + 3]).max() > around[1, 1]:
+    while (around := _neighbourhood(smoothed, row, column)).max() > around[1, 1]:
         up, right = divmod(int(around.argmax()), 3)
         row, column = row + up - 1, column + right - 1
     return column + _vertex(around[1]), row + _vertex(around[:, 1])
+
+
+def _neighbourhood(image: Array, row: int, column: int) -> Array:
+    """Three pixels square, with -inf for those that are NaN or off the image."""
+    around, part = np.full((3, 3), -np.inf), image[window_around(column, row, 1, image.shape)]
+    around[int(row == 0) :, int(column == 0) :][: part.shape[0], : part.shape[1]] = np.fmax(part, -np.inf)
+    return around
 
 
 def _vertex(values: Array) -> float:

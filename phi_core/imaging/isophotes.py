@@ -1,11 +1,13 @@
 """A galaxy's shape and light profile, measured with medians so that neighbours hardly matter."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 from scipy import ndimage
 
 from phi_core.arrays import Array
+from phi_core.imaging.sky import median
 
 _PETROSIAN_RATIO = 0.2
 
@@ -24,16 +26,23 @@ class Ellipse:
         rows, columns = np.ogrid[window]
         dx, dy = (columns - self.x).astype(np.float32), (rows - self.y).astype(np.float32)
         cos, sin = float(np.cos(self.angle)), float(np.sin(self.angle))
-        return np.hypot(dx * cos + dy * sin, (dy * cos - dx * sin) / self.q)
+        return np.sqrt((dx * cos + dy * sin) ** 2 + (dy * (cos / self.q) - dx * (sin / self.q)) ** 2)
 
 
 @dataclass(frozen=True, eq=False)
 class Profile:
-    """The median `level` and the robust `scatter` in elliptical annuli of mean `radius`."""
+    """The median `level` of the `pixels` in elliptical annuli of mean `radius`."""
 
     radius: Array
     level: Array
-    scatter: Array
+    pixels: Sequence[Array] = ()
+
+    @property
+    def scatter(self) -> Array:
+        """A standard deviation for each annulus, from the median absolute deviation."""
+        return 1.4826 * np.array(
+            [median(abs(each - mid)) for each, mid in zip(self.pixels, self.level, strict=True)]
+        )
 
     def reach(self, level: float) -> float:
         """The radius at which the light first falls below `level`, or the last one measured."""
@@ -44,7 +53,7 @@ class Profile:
     def petrosian_radius(self) -> float:
         """Where the surface brightness first falls to a fifth of its mean further in."""
         radius, level, enclosed = self._growth()
-        return Profile(radius, level - _PETROSIAN_RATIO * enclosed / np.cumsum(radius), level).reach(0)
+        return Profile(radius, level - _PETROSIAN_RATIO * enclosed / np.cumsum(radius)).reach(0)
 
     @property
     def concentration(self) -> float:
@@ -82,21 +91,20 @@ def median_profile(image: Array, radii: Array) -> Profile:
     counts = np.bincount(annulus)
     filled = counts > 0
     groups = np.split(values[np.argsort(annulus, kind="stable")], np.cumsum(counts[filled])[:-1])
-    level = np.array([_median(group) for group in groups])
-    deviation = np.array([_median(np.abs(group - mid)) for group, mid in zip(groups, level, strict=True)])
-    return Profile(np.bincount(annulus, radii)[filled] / counts[filled], level, 1.4826 * deviation)
-
-
-def _median(values: Array) -> float:
-    """As `numpy.median`, whose checks would cost more than the work on arrays this small."""
-    low, high = (values.size - 1) // 2, values.size // 2
-    ordered = np.partition(values, (low, high))
-    return 0.5 * (ordered[low] + ordered[high])
+    level = np.array([median(group) for group in groups])
+    return Profile(np.bincount(annulus, radii)[filled] / counts[filled], level, groups)
 
 
 def half_turn(image: Array, x: float, y: float) -> Array:
     """The image rotated by 180 degrees about a position; NaN where it has no opposite pixel."""
-    return ndimage.affine_transform(image, [[-1, 0], [0, -1]], [2 * y, 2 * x], order=1, cval=np.nan)
+    for axis, centre in enumerate((y, x)):
+        opposite = 2 * centre - np.arange(image.shape[axis])
+        below, above = (
+            image.take(each(opposite).astype(int), axis, mode="clip") for each in (np.floor, np.ceil)
+        )
+        shares = np.where((opposite >= 0) & (opposite <= opposite.size - 1), opposite % 1, np.nan)
+        image = below + np.expand_dims(shares, 1 - axis).astype(image.dtype) * (above - below)
+    return image
 
 
 def measure_ellipse(smoothed: Array, x: float, y: float, threshold: float) -> Ellipse:

@@ -40,10 +40,37 @@ class Moffat:
 
         Taken at their middles alone, a sharp star's width would depend on where it lies in its pixel.
         """
-        dx, dy = np.add.outer(_NODES_X, dx), np.add.outer(_NODES_Y, dy)
-        stretch = np.sqrt(1 + self.e1**2 + self.e2**2)
-        squared = (stretch - self.e1) * dx**2 + (stretch + self.e1) * dy**2 - 2 * self.e2 * dx * dy
-        return ((1 + squared * (4 * (2 ** (1 / self.beta) - 1) / self.fwhm**2)) ** -self.beta).sum(axis=0) / 4
+        return (self._base(*_nodes(dx, dy)) ** -self.beta).sum(axis=0) / _NODES_X.size
+
+    def slopes(self, dx: Array, dy: Array) -> Array:
+        """The derivatives of `at` by ln fwhm, beta, e1, e2, the centre's x and y, and ln height: (7, n)."""
+        x, y = _nodes(dx, dy)
+        base, stretch, level = self._base(x, y), self._stretch, 2 ** (1 / self.beta)
+        light, squared = base**-self.beta, x**2 + y**2
+        falling = self.beta * light / base  # minus the derivative by the base
+        steep = falling * self._steepness
+        slopes = [
+            2 * falling * (base - 1),
+            falling * (base - 1) * level * np.log(level) / (self.beta * (level - 1)) - light * np.log(base),
+            steep * (x**2 - y**2 - self.e1 / stretch * squared),
+            steep * (2 * x * y - self.e2 / stretch * squared),
+            2 * steep * ((stretch - self.e1) * x - self.e2 * y),
+            2 * steep * ((stretch + self.e1) * y - self.e2 * x),
+            light,
+        ]
+        return np.sum(slopes, axis=1) / _NODES_X.size
+
+    @property
+    def _stretch(self) -> float:
+        return float(np.sqrt(1 + self.e1**2 + self.e2**2))
+
+    @property
+    def _steepness(self) -> float:
+        return 4 * (2 ** (1 / self.beta) - 1) / self.fwhm**2
+
+    def _base(self, x: Array, y: Array) -> Array:
+        squared = (self._stretch - self.e1) * x**2 + (self._stretch + self.e1) * y**2 - 2 * self.e2 * x * y
+        return 1 + self._steepness * squared
 
     def image(self) -> Array:
         """The PSF on an odd grid, out to six times its FWHM, summing to one."""
@@ -53,11 +80,16 @@ class Moffat:
         return values / values.sum()
 
 
+def _nodes(dx: Array, dy: Array) -> tuple[Array, Array]:
+    return np.add.outer(_NODES_X, dx), np.add.outer(_NODES_Y, dy)
+
+
 def fit_moffat(star: Array) -> Moffat | None:
     """Fit a star near the middle of its image, which is NaN where unusable. None if no Moffat fits."""
-    rows, columns = np.nonzero(np.isfinite(star))
-    dx, dy = columns - (star.shape[1] - 1) / 2, rows - (star.shape[0] - 1) / 2
-    values = star[rows, columns].astype(float) - np.nanpercentile(star, 25)
+    dy, dx = np.indices(star.shape) - (np.array(star.shape)[:, None, None] - 1) / 2
+    used = np.isfinite(star) & (np.hypot(dx, dy) < len(star) / 2)
+    dx, dy, values = dx[used], dy[used], star[used].astype(float)
+    values -= np.sort(values)[values.size // 4]
     values /= values.max()
     # The core counts most. With shot-noise weights, a real star's wings make the FWHM 2% too small.
     weight = np.sqrt(values.clip(0) + 0.1)
@@ -68,10 +100,17 @@ def fit_moffat(star: Array) -> Moffat | None:
     def residuals(p: Array) -> Array:
         return weight * (p[6] * shape(p).at(dx - p[4], dy - p[5]) + p[7] - values)
 
-    # Not exact zeros: the steps that give the derivatives are relative.
-    start = [np.log(2 * np.sqrt(np.sum(values > 0.5) / np.pi)), 0.45, 0.01, 0.01, 0.1, 0.1, 1, 0.001]
+    def jacobian(p: Array) -> Array:
+        slopes = shape(p).slopes(dx - p[4], dy - p[5])
+        slopes[:6] *= p[6]
+        slopes[1] *= 8.5 * np.sin(2 * p[1])
+        return weight * np.vstack([slopes, np.ones(dx.size)])
+
+    start = [np.log(2 * np.sqrt(np.sum(values > 0.5) / np.pi)), 0.45, 0, 0, 0, 0, 1, 0]
     with np.errstate(all="ignore"):
-        best, *_, status = leastsq(residuals, start, full_output=True, ftol=1e-6, epsfcn=1e-10, maxfev=400)
+        best, *_, status = leastsq(
+            residuals, start, Dfun=jacobian, col_deriv=True, full_output=True, ftol=1e-4, maxfev=50
+        )
     return shape(best) if status in (1, 2, 3, 4) and np.hypot(*best[4:6]) < 2 else None
 
 

@@ -8,6 +8,7 @@ for as far as it matters beside the sky noise and the target's light.
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 from scipy import ndimage
@@ -122,7 +123,8 @@ def _classify(
     """Which of the residual's peaks (rows, columns) are stars, and which are other foreign sources."""
     height, beneath = residual[peak], target.light[peak]
     opposite = np.nan_to_num(half_turn(residual, target.ellipse.x, target.ellipse.y))
-    has_twin = ndimage.maximum_filter(opposite, 3)[peak] > 0.4 * height
+    facing = (opposite[window_around(x, y, 1, residual.shape)].max() for y, x in zip(*peak, strict=True))
+    has_twin = np.fromiter(facing, float) > 0.4 * height
     is_nucleus = np.hypot(peak[1] - target.ellipse.x, peak[0] - target.ellipse.y) < 3 * width
     sharp = smooth(residual, np.isfinite(residual), 2 * width)[peak] < 0.55 * height
     significance = np.where(has_twin | is_nucleus, 0, height / lumpiness[peak])
@@ -165,15 +167,16 @@ def _cover(foreign: Array, target: _Target, bad: Array, psf_fwhm: float) -> Arra
     excess = foreign / np.maximum(_FAINTEST_WING, _WING_SHARE * target.light)
     core = Ellipse(target.ellipse.x, target.ellipse.y).radii(whole(bad)) < psf_fwhm
     spared = core & (foreign < target.light)
-    masks = [ndimage.binary_dilation(excess > 2**step) & ~spared for step in range(6)]
-    on_body = next(
-        (mask for mask in masks if light[mask].sum() <= _MOST_LIGHT_MASKED * light.sum()), masks[-1]
-    )
     around = ~body & ~bad
-    on_sky = next(
-        (mask for mask in masks if mask[around].sum() <= _MOST_SKY_MASKED * around.sum()), masks[-1]
-    )
-    return np.where(body, on_body, on_sky)
+
+    @cache
+    def mask(step: int) -> Array:
+        return ndimage.binary_dilation(excess > 2**step) & ~spared
+
+    def widest(worth: Array, most: float) -> Array:
+        return mask(next((step for step in range(5) if worth[mask(step)].sum() <= most * worth.sum()), 5))
+
+    return np.where(body, widest(light, _MOST_LIGHT_MASKED), widest(around, _MOST_SKY_MASKED))
 
 
 def _flags(signal: Array, foreign: Array, target: _Target, ignored: Array) -> tuple[str, ...]:

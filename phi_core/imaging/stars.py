@@ -8,9 +8,9 @@ from scipy.spatial import KDTree
 
 from phi_core.arrays import Array
 from phi_core.imaging.detection import detect
-from phi_core.imaging.sky import smooth
 
 FEWEST_STARS, MOST_STARS = 5, 10
+_BIN = 2  # pixels; detecting in bins both filters the image and saves most of the time
 _CLOSE_BY = 250  # pixels, over which a PSF hardly changes
 _FAINTEST_PEAK = 20  # times the sky noise
 
@@ -37,16 +37,23 @@ NO_STARS = Stars(np.empty((0, 2)), np.empty((0, 1, 1), np.float32))
 
 def find_stars(image: Array, bad: Array) -> Stars:
     """The stars that are fit to measure a PSF on. `bad` should mark saturated pixels, where known."""
-    pixels = np.where(bad, 0, image).astype(np.float32, order="C")
-    background = sep.Background(pixels, mask=np.ascontiguousarray(bad))
-    if not background.globalrms > 0:
+    if min(image.shape) < 2 * _BIN:
         return NO_STARS
-    signal = np.where(bad, 0, (pixels - background.back()) / background.globalrms).astype(np.float32)
-    found, labels = detect(smooth(signal, ~bad, 1.0), threshold=2.5)
-    index = np.flatnonzero((found["peak"] > _FAINTEST_PEAK / 1.5) & (found["b"] > 0.7 * found["a"]))
-    x, y = found["x"][index], found["y"][index]
-    aperture = np.full(index.size, 4 * np.percentile(found["b"][index], 25) if index.size else 0)
-    radius, _ = sep.flux_radius(signal, x, y, aperture, 0.5)
+    pixels = np.where(bad, 0, image).astype(np.float32, order="C", copy=False)
+    counts = sum(_interleaved(~bad), np.float32(0))
+    binned = sum(_interleaved(pixels)) / np.maximum(counts, 1)
+    background = sep.Background(binned, mask=counts == 0, bw=32, bh=32)
+    if not (noise := _BIN * background.globalrms) > 0:
+        return NO_STARS
+    sky = background.back()
+    found, labels = detect(np.where(counts > 0, (binned - sky) / noise, 0), threshold=2.5, least_area=2)
+    for axis in "xy":
+        found[axis] = _BIN * (found[axis] + 0.5) - 0.5
+    index = np.flatnonzero((found["peak"] > _FAINTEST_PEAK / 1.5) & (found["b"] > 0.6 * found["a"]))
+    for part, usable in zip(_interleaved(pixels), _interleaved(~bad), strict=True):
+        part -= sky * usable
+    aperture = np.full(index.size, 4 * _BIN * np.percentile(found["b"][index], 25) if index.size else 0)
+    radius, _ = sep.flux_radius(pixels, found["x"][index], found["y"][index], aperture, 0.5)
     size = _stellar_radius(radius)
     if size is None:
         return NO_STARS
@@ -57,6 +64,12 @@ def find_stars(image: Array, bad: Array) -> Stars:
     if not kept:
         return NO_STARS
     return Stars(np.stack([found["x"], found["y"]], axis=1)[list(kept)], np.stack(list(kept.values())))
+
+
+def _interleaved(image: Array) -> list[Array]:
+    """Views that hold each bin's first pixel, its second, and so on."""
+    ny, nx = (side - side % _BIN for side in image.shape)
+    return [image[row:ny:_BIN, column:nx:_BIN] for row in range(_BIN) for column in range(_BIN)]
 
 
 def _stellar_radius(radii: Array) -> float | None:
@@ -83,10 +96,11 @@ def _isolated(found: Array, index: Array, half: int) -> list[int]:
 def _cut_star(image: Array, bad: Array, labels: Array, star: np.void, label: int, half: int) -> Array | None:
     """A star's pixels, or None if it is at an edge or has bad pixels in its core."""
     row, column = round(star["y"]), round(star["x"])
-    if not (half <= row < image.shape[0] - half and half <= column < image.shape[1] - half):
+    if not (half <= row < _BIN * len(labels) - half and half <= column < _BIN * labels.shape[1] - half):
         return None
     window = np.s_[row - half : row + half + 1, column - half : column + half + 1]
-    unusable = bad[window] | ((labels[window] != 0) & (labels[window] != label))
+    owners = labels[tuple(each // _BIN for each in np.ogrid[window])]
+    unusable = bad[window] | ((owners != 0) & (owners != label))
     core = slice(half - half // 3, half + half // 3 + 1)
     pixels = np.where(unusable, np.nan, image[window]).astype(np.float32)
     if unusable[core, core].any() or _is_flat_topped(pixels):

@@ -1,6 +1,7 @@
 """Runs one job of one rule, inside a run's output folder. Snakemake calls this."""
 
 import argparse
+import gc
 import os
 import signal
 import sys
@@ -61,7 +62,9 @@ def _run(arguments: argparse.Namespace, console: TextIO) -> None:
         arguments.rule, config, arguments.band, arguments.batch, arguments.threads, arguments.inputs, console
     )
     with job_lock(job.out, job.part):
-        import_module(f"phi_core.pipeline.rules.{job.rule}").run(job)
+        rule = import_module(f"phi_core.pipeline.rules.{job.rule}")
+        gc.freeze()  # or each collection would walk every imported module
+        rule.run(job)
         write_receipt(job.out, job.part, arguments.outputs)
 
 

@@ -64,7 +64,7 @@ class Progress:
     def close(self) -> None:
         self._bar.close()
         self._path.unlink(missing_ok=True)
-        times = f"{time.monotonic() - self._started:.1f} s, with {self._cpu_seconds:.1f} CPU-s of science"
+        times = f"{time.monotonic() - self._started:.1f} s, with {self._cpu_seconds:.2f} CPU-s of science"
         print(f"{self._name}: computed {self._done} in {times}", flush=True)
 
     def _state(self) -> dict[str, Any]:

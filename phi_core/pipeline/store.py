@@ -2,7 +2,7 @@
 
 Results are filed under a key that hashes everything that they depend on. They are kept in packs: zip files
 that are written once, whole, and never changed. A pack holds `index.json` (key -> record), `values.json`
-(key -> plain values) and one `<key>.npz` for each result that has arrays.
+(key -> plain values) and, for each result that has arrays, `<key>.blosc`: an .npz compressed by Blosc.
 """
 
 import hashlib
@@ -17,6 +17,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from numcodecs import Blosc
 
 from phi_core.atomic import atomic
 from phi_core.errors import TransientError
@@ -28,6 +29,7 @@ Product = dict[str, Any]  # name -> array or JSON value
 OK = "ok"
 UNAVAILABLE = "unavailable"  # the only status that makes the next run try again unprompted
 
+_CODEC = Blosc("zstd", clevel=2, typesize=4)  # shuffled as float32, which most arrays are
 _OWN_FOLDERS = tuple(f"{folder}/" for folder in (layout.STORE, layout.DOWNLOADS, layout.MOCK_ARCHIVE))
 
 
@@ -76,10 +78,10 @@ def encode(product: Product, out: Path, key: str, rule: str) -> Result:
         digest=digest([values, contents]),
         files=_fingerprints(out, product.get("files", ())),
     )
-    buffer = io.BytesIO()
-    if arrays:
-        np.savez_compressed(buffer, allow_pickle=False, **arrays)
-    return Result(record, values, buffer.getvalue())
+    if not arrays:
+        return Result(record, values)
+    np.savez(buffer := io.BytesIO(), allow_pickle=False, **arrays)
+    return Result(record, values, _CODEC.encode(buffer.getvalue()))
 
 
 def _fingerprints(out: Path, paths: list[Path | str]) -> str:
@@ -111,7 +113,7 @@ def write_pack(out: Path, folder: Path, results: list[Result], provenance: dict[
         archive.writestr("values.json", json.dumps({result.record.key: result.values for result in results}))
         for result in results:
             if result.arrays:
-                archive.writestr(f"{result.record.key}.npz", result.arrays, zipfile.ZIP_STORED)
+                archive.writestr(f"{result.record.key}.blosc", result.arrays, zipfile.ZIP_STORED)
     return str(pack)
 
 
@@ -145,8 +147,8 @@ def read_values(pack: Path) -> dict[str, dict[str, Any]]:
 def read_product(pack: Path, key: str) -> Product:
     product = dict(read_values(pack)[key])
     with _opened(pack) as archive:
-        if f"{key}.npz" in archive.namelist():
-            product.update(np.load(io.BytesIO(archive.read(f"{key}.npz"))))
+        if f"{key}.blosc" in archive.namelist():
+            product.update(np.load(io.BytesIO(_CODEC.decode(archive.read(f"{key}.blosc")))))
     return product
 
 
@@ -154,7 +156,7 @@ def read_product(pack: Path, key: str) -> Product:
 def _opened(pack: Path) -> Iterator[zipfile.ZipFile]:
     try:
         with zipfile.ZipFile(pack) as archive:
-            archive.getinfo("index.json")  # a truncated pack can open as one of the .npz files inside it
+            archive.getinfo("index.json")  # a truncated pack can open as an .npz that Blosc left as it was
             yield archive
     except (FileNotFoundError, zipfile.BadZipFile, KeyError):
         raise TransientError(

@@ -39,8 +39,9 @@ def read_frame(path: Path, gain: float, dark_variance: float, fpm: Path | None =
         sky = _interpolate(_interpolate(grid["ALLSKY"].T, grid["XINTERP"]).T, grid["YINTERP"])
         wcs = celestial_wcs(hdus[0].header)
     bad = read_bad_pixels(fpm, image.shape) if fpm else _surely_bad(image / calibration + sky)
-    variance = (sky / gain + dark_variance) * calibration**2
-    return Exposure(image, bad | ~np.isfinite(image) | ~(variance > 0), wcs, variance, calibration / gain)
+    variance = sky * (calibration**2 / np.float32(gain))
+    variance += np.float32(dark_variance) * calibration**2
+    return Exposure(image, bad | ~(np.isfinite(image) & (variance > 0)), wcs, variance, calibration / gain)
 
 
 def _surely_bad(counts: Array) -> Array:
@@ -52,5 +53,8 @@ def _interpolate(grid: Array, positions: Array) -> Array:
     """Rows at fractional `positions`, linearly between the grid's and held at its ends."""
     positions = positions.clip(0, len(grid) - 1)
     below = np.minimum(positions.astype(int), len(grid) - 2)
-    share = (positions - below).astype(np.float32)[:, None]
-    return grid[below] * (1 - share) + grid[below + 1] * share
+    grid = np.ascontiguousarray(grid, np.float32)
+    rows = np.diff(grid, axis=0)[below]
+    rows *= (positions - below).astype(np.float32)[:, None]
+    rows += grid[below]
+    return rows

@@ -49,3 +49,14 @@ def test_a_sharp_stars_width_does_not_depend_on_its_place_in_the_pixel(phase):
 @pytest.mark.parametrize("fwhm", [2.5, 4, 8])
 def test_a_given_fwhm_is_that_of_the_image(fwhm):
     assert ImagePsf(Moffat.as_measured(fwhm).image()).fwhm == pytest.approx(fwhm, rel=0.015)
+
+
+def test_the_slopes_are_the_finite_differences():
+    dx, dy = np.random.default_rng(0).normal(0, 2, (2, 30))
+
+    def light(p):
+        return np.exp(p[6]) * Moffat(np.exp(p[0]), *p[1:4]).at(dx - p[4], dy - p[5])
+
+    point = np.array([np.log(2.5), 3.2, 0.1, -0.2, 0, 0, 0])
+    expected = [(light(point + step) - light(point - step)) / 2e-6 for step in 1e-6 * np.eye(7)]
+    np.testing.assert_allclose(Moffat(2.5, 3.2, 0.1, -0.2).slopes(dx, dy), expected, atol=1e-8)

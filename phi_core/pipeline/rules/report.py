@@ -1,6 +1,5 @@
 """Rule `report`: the overview, the table, and pages for a bounded set of galaxies."""
 
-import gc
 import json
 from collections.abc import Iterator
 from concurrent.futures import ProcessPoolExecutor
@@ -45,7 +44,6 @@ def run(job: Job) -> None:
     ids = table.pictured(catalogue, concern, settings.pictures)
     rows = {row["id"]: row for _, row in catalogue[catalogue["id"].isin(ids)].iterrows()}
     shelf = Shelf(folder, f"{FIGURES}/", f"{TABLES}/", settings.pdf)
-    gc.freeze()  # figures make much garbage, and each collection would walk every imported module
     # Forked workers start with everything imported, and draw galaxies while this process does the overview.
     with ProcessPoolExecutor(job.threads, get_context("fork")) as pool:
         drawing = {
