@@ -51,17 +51,14 @@ class ExactLikelihood:
         self.pixels, self.model, self.renderer = pixels, model, renderer
         self._period = renderer.period(model, near, leak * pixels.unit)
 
-    def _images(self, values: Values) -> Iterator[Array]:
-        """Each model of a batch, on the scale of `pixels.data`."""
-        skies = ((values["sky"] - self.pixels.pedestal) / self.pixels.unit).astype(np.float32)
-        for image, sky in zip(
-            self.renderer.images(self.model, values, self.pixels.unit, self._period), skies, strict=True
-        ):
-            yield np.add(image, sky, out=image)
+    def _images(self, values: Values) -> Iterator[tuple[Array, float]]:
+        """Each model of a batch and its sky, on the scale of `pixels.data`."""
+        images = self.renderer.images(self.model, values, self.pixels.unit, self._period)
+        return zip(images, (values["sky"] - self.pixels.pedestal) / self.pixels.unit, strict=True)
 
     def residuals(self, values: Values) -> Iterator[Array]:
         """Data minus model for each of a batch, in units of the median noise."""
-        return (np.subtract(self.pixels.data, image, out=image) for image in self._images(values))
+        return (_take_from(self.pixels.data, image, sky) for image, sky in self._images(values))
 
     def product(self, first: Array, second: Array) -> float:
         """The weighted inner product of two images, in double precision."""
@@ -81,11 +78,19 @@ class ExactLikelihood:
 
     def users(self, values: Values, log_likelihood: LogLikelihood) -> Array:
         """A user's function of each model image of a batch."""
-        images = (
-            image.astype(float) * self.pixels.unit + self.pixels.pedestal for image in self._images(values)
-        )
+        unit, pedestal = self.pixels.unit, self.pixels.pedestal
+        images = ((image.astype(float) + sky) * unit + pedestal for image, sky in self._images(values))
         found = np.array([log_likelihood(image) for image in images], dtype=float)
         return np.where(np.isnan(found), -np.inf, found)
+
+
+@kernel("f4[:, ::1](f4[:, ::1], f4[:, ::1], f4)")
+def _take_from(data: Array, image: Array, sky: float) -> Array:
+    """Turn a model image into its residual, in place."""
+    for i in range(data.shape[0]):
+        for j in range(data.shape[1]):
+            image[i, j] = data[i, j] - image[i, j] - sky
+    return image
 
 
 @kernel("f8(f4[:, ::1], f4[:, ::1], f4[:, ::1])")

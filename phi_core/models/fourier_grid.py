@@ -56,26 +56,23 @@ class FourierGrid:
         low_pass *= np.outer(np.r_[_WEIGHTS, _WEIGHTS], _WEIGHTS) * 2 * scale_x * scale_y / (2 * np.pi) ** 2
         self._low_response = _single(psf.transform(self._low_x, self._low_y) * low_pass)
         self._row_waves = _single(np.exp(1j * np.outer(np.arange(ny), self._low_y)))
-        # As real pairs, the product with a conjugate is the real part of the complex product.
-        self._column_waves = (
-            _single(np.exp(-1j * np.outer(np.arange(nx), self._low_x))).view(np.float32).T.copy()
-        )
+        self._mixing, self._column_basis = _column_waves(nx, self._low_x)
 
-        axes, self._high_responses = [(self._low_x, self._low_y)], []
+        blocks, self._high_responses = [(self._low_x, self._low_y)], []
+        response = _single(psf.transform(self._high_x, self._high_y))
         for columns in _strips(self._high_x.size, self._high_y.size):
             kx, ky = self._high_x[columns], self._high_y
             high_pass = (1 - _window(kx / scale_x, ky / scale_y)) * self._sampling**2
-            self._high_responses.append((columns, _single(psf.transform(kx, ky) * high_pass)))
-            axes.append((kx, ky))
-        self.kx = np.concatenate([np.tile(kx, ky.size) for kx, ky in axes], dtype=np.float32)
-        self.ky = np.concatenate([np.repeat(ky, kx.size) for kx, ky in axes], dtype=np.float32)
+            self._high_responses.append((columns, _single(response[:, columns] * high_pass)))
+            blocks.append((kx, ky))
+        self.kx = np.concatenate([np.tile(kx, ky.size) for kx, ky in blocks], dtype=np.float32)
+        self.ky = np.concatenate([np.repeat(ky, kx.size) for kx, ky in blocks], dtype=np.float32)
 
     def image(self, amplitude: Array, x0: float, y0: float) -> Array:
         """The float32 image of a source at (x0, y0), from its real transform at `kx`, `ky`."""
         (ny, nx), step, start = self._shape, self._sampling, self._low_response.size
-        low = self._row_waves @ _shift(
-            amplitude[:start], self._low_response, self._low_x, self._low_y, x0, y0
-        )
+        low = _shift(amplitude[:start], self._low_response, self._low_x, self._low_y, x0, y0)
+        low = (self._row_waves @ low).view(np.float32) @ self._mixing
         high = np.empty((ny, self._high_x.size), np.complex64)
         for columns, response in self._high_responses:
             strip = _shift(amplitude[start:], response, self._high_x[columns], self._high_y, x0, y0)
@@ -83,9 +80,22 @@ class FourierGrid:
             start += response.size
         image = np.empty(self._shape, np.float32)
         for rows in _strips(ny, self._columns):
-            part = np.matmul(low[rows].view(np.float32), self._column_waves, out=image[rows])
+            part = np.matmul(low[rows], self._column_basis, out=image[rows])
             part += scipy.fft.irfft(high[rows], self._columns, overwrite_x=True)[:, : nx * step : step]
         return image
+
+
+def _column_waves(nx: int, kx: Array) -> tuple[Array, Array]:
+    """The low frequencies' waves along a row, as two factors with shapes (2 len(kx), r) and (r, nx).
+
+    They are so alike that half as many mixtures of them do, which halves an image's largest product.
+    """
+    # As real pairs, the product with a conjugate is the real part of the complex product.
+    waves = np.exp(-1j * np.outer(np.arange(nx), kx)).view(float).T
+    weighted = waves * np.repeat(_window(_NODES, np.zeros(1)), 2)[:, None]
+    powers, axes = np.linalg.eigh(weighted @ weighted.T)
+    basis = np.linalg.qr(weighted.T @ axes[:, powers > 1e-13 * powers[-1]]).Q
+    return (waves @ basis).astype(np.float32), basis.T.astype(np.float32, order="C")
 
 
 @cache

@@ -142,7 +142,7 @@ class ImagePsf(Psf):
             np.exp(-1j * np.outer(k, offsets)) * self._summing(k)[:, None]
             for k, offsets in zip((ky, kx), self._offsets, strict=True)
         )
-        return rows @ self.array @ columns.T
+        return rows @ (self.array @ columns.T)
 
     def _summing(self, k: Array) -> Array:
         fine_pixels = (np.arange(self.oversampling) + 0.5) / self.oversampling - 0.5

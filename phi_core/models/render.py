@@ -80,7 +80,7 @@ class Renderer:
             gap = np.maximum(0.96 * farthest, max(1.5 * self._psf_radius, 16))
             wings = _wing_gap(component, batch, gap.min(axis=0), farthest.max(axis=0), leak)
             sides = np.maximum(sides, farthest + np.maximum(gap, wings))
-        ny, nx = (2 * next_fast_len(int(side + 1) // 2, real=True) for side in sides.max(axis=1))
+        ny, nx = map(_fast_length, sides.max(axis=1))
         return ny, nx
 
     def _peak(self, component: Component, values: Values) -> float:
@@ -89,6 +89,12 @@ class Renderer:
         r = np.array([fwhm, component.half_light_radius(values)])
         mean = component.enclosed(values, r) / (np.pi * np.hypot(r, fwhm) * np.hypot(q * r, fwhm))
         return float(abs(component.get(values, "flux")) * mean.max())
+
+
+def _fast_length(least: float) -> int:
+    """An even length. Long transforms that are mostly powers of two repay some extra padding."""
+    step = 2 if least < 2048 else 64
+    return int(step * next_fast_len(int(least + step - 1) // step, real=True))
 
 
 def _wing_gap(component: Component, values: Values, least: Array, farthest: Array, leak: float) -> Array:
