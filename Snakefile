@@ -1,7 +1,7 @@
 """PHI's workflow. Settings are described in docs/config.md; without targets it analyses a mock survey."""
 
 from phi_core.pipeline import layout
-from phi_core.pipeline.driver import attach
+from phi_core.pipeline.control.driver import attach
 
 PLAN = attach(workflow, config)
 

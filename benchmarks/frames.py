@@ -12,7 +12,7 @@ from benchmarks import DATA
 from benchmarks.processes import PHI, measure, science_seconds
 from phi_core.pipeline.batches import FIELD
 from phi_core.pipeline.registry import STAMP_RULES
-from phi_core.pipeline.tables import read_sample
+from phi_core.pipeline.storage.tables import read_sample
 from phi_core.sdss.field import Field
 from phi_core.sdss.frame import unpack
 

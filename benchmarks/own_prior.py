@@ -21,8 +21,8 @@ import phi_core
 from phi_core.api import fit_stamp
 from phi_core.catalogue import comparison
 from phi_core.pipeline import layout
-from phi_core.pipeline.items import Item
-from phi_core.pipeline.stamps import load_centre, load_stamp
+from phi_core.pipeline.storage.items import Item
+from phi_core.pipeline.storage.stamps import load_centre, load_stamp
 from phi_core.report.recovery import STACKED
 from phi_core.sdss.field import PIXEL_SCALE
 from phi_core.simulate.galaxies import KINDS, margins, nanomaggies

@@ -17,7 +17,7 @@ import pandas as pd
 from selenium import webdriver
 
 from phi_core.pipeline import layout
-from phi_core.pipeline.tables import read_provenance, read_table, write_table
+from phi_core.pipeline.storage.tables import read_provenance, read_table, write_table
 
 
 def tile(out, rows):

@@ -14,7 +14,7 @@ from scipy.stats import mannwhitneyu
 from benchmarks import DATA
 from benchmarks.processes import PHI, measure
 from phi_core.pipeline import layout
-from phi_core.pipeline.tables import read_table
+from phi_core.pipeline.storage.tables import read_table
 from phi_core.population.summaries import power_shares, types_against_classes
 
 CONFIG = Path(__file__).parents[1] / "config" / "kelly2004_stamps.yaml"

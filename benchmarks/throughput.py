@@ -16,17 +16,17 @@ from benchmarks.dry_run import random_targets
 from benchmarks.processes import PHI, measure
 from phi_core.atomic import write_text
 from phi_core.pipeline import layout
-from phi_core.pipeline.cluster import dask_map
 from phi_core.pipeline.config import read_run_config
 from phi_core.pipeline.environment import WORKER_ENVIRONMENT
-from phi_core.pipeline.items import Item, Source, read_sources
 from phi_core.pipeline.job import Job
 from phi_core.pipeline.registry import STAMP_RULES
 from phi_core.pipeline.rules import sample
 from phi_core.pipeline.rules.fit import fit_items
-from phi_core.pipeline.stage import run_stage
-from phi_core.pipeline.store import Product, read_values
-from phi_core.pipeline.tables import read_sample, read_table
+from phi_core.pipeline.storage.items import Item, Source, read_sources
+from phi_core.pipeline.storage.stage import run_stage
+from phi_core.pipeline.storage.store import Product, read_values
+from phi_core.pipeline.storage.tables import read_sample, read_table
+from phi_core.pipeline.workers.cluster import dask_map
 
 
 def _example(real: Path, rule: str, **labels: str) -> Product:

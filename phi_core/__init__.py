@@ -8,7 +8,7 @@ from phi_core.errors import InputError
 if TYPE_CHECKING:
     from phi_core.api import best_fit, fit
     from phi_core.models.render import render
-    from phi_core.pipeline.results import open_results
+    from phi_core.pipeline.outputs.results import open_results
     from phi_core.shapelets.decompose import decompose_shapelets
 
 __version__ = "0.1.0"
@@ -19,7 +19,7 @@ _HOMES = {
     "best_fit": "phi_core.api",
     "decompose_shapelets": "phi_core.shapelets.decompose",
     "fit": "phi_core.api",
-    "open_results": "phi_core.pipeline.results",
+    "open_results": "phi_core.pipeline.outputs.results",
     "render": "phi_core.models.render",
 }
 

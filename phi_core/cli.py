@@ -32,7 +32,7 @@ def _add_run(commands: Commands) -> None:
 
 
 def _run(arguments: argparse.Namespace) -> int:
-    from phi_core.pipeline.launch import launch
+    from phi_core.pipeline.control.launch import launch
 
     flags = {name: getattr(arguments, name) for name in ("targets", "sdss_root", "band", "out")}
     return launch({name: value for name, value in flags.items() if value is not None}, arguments.others)
@@ -63,7 +63,7 @@ def _add_init(commands: Commands) -> None:
 
 
 def _init(arguments: argparse.Namespace) -> None:
-    from phi_core.pipeline.resources import init
+    from phi_core.pipeline.control.resources import init
 
     for path in init(arguments.folder):
         print(f"Wrote {path}")
@@ -80,8 +80,8 @@ def _add_check(commands: Commands) -> None:
 
 
 def _check(arguments: argparse.Namespace) -> None:
-    from phi_core.pipeline.check import describe_targets
     from phi_core.pipeline.config import load_config, read_config_file
+    from phi_core.pipeline.control.check import describe_targets
 
     settings = read_config_file(arguments.configfile) if arguments.configfile else {}
     flags = {name: value for name in ("targets", "sdss_root", "band") if (value := getattr(arguments, name))}
@@ -95,7 +95,7 @@ def _add_status(commands: Commands) -> None:
 
 
 def _status(arguments: argparse.Namespace) -> None:
-    from phi_core.pipeline.status import describe_run
+    from phi_core.pipeline.control.status import describe_run
 
     print("\n".join(describe_run(arguments.out)))
 
@@ -114,7 +114,7 @@ def _add_show(commands: Commands) -> None:
 
 
 def _show(arguments: argparse.Namespace) -> None:
-    from phi_core.pipeline.site import show
+    from phi_core.pipeline.outputs.site import show
 
     print(show(arguments.out, arguments.id, arguments.to, arguments.pdf))
 
@@ -127,7 +127,7 @@ def _add_export(commands: Commands) -> None:
 
 
 def _export(arguments: argparse.Namespace) -> None:
-    from phi_core.pipeline.export import export
+    from phi_core.pipeline.outputs.export import export
 
     print(*export(arguments.out, arguments.id, arguments.to, arguments.band), sep="\n")
 
@@ -140,7 +140,7 @@ def _add_clean(commands: Commands) -> None:
 
 
 def _clean(arguments: argparse.Namespace) -> None:
-    from phi_core.pipeline.clean import clean
+    from phi_core.pipeline.control.clean import clean
 
     clean(arguments.out, confirm=lambda: arguments.yes or _ask("Remove them?"))
 

@@ -53,9 +53,9 @@ def _log_to(log: Path) -> TextIO:
 
 def _run(arguments: argparse.Namespace, console: TextIO) -> None:
     from phi_core.pipeline.config import read_run_config
+    from phi_core.pipeline.control.locks import job_lock
+    from phi_core.pipeline.control.staleness import write_receipt
     from phi_core.pipeline.job import Job
-    from phi_core.pipeline.locks import job_lock
-    from phi_core.pipeline.staleness import write_receipt
 
     config = read_run_config(Path.cwd())
     job = Job(

@@ -9,9 +9,9 @@ from typing import Any, TextIO
 from phi_core import __version__
 from phi_core.pipeline import layout
 from phi_core.pipeline.config import Config
-from phi_core.pipeline.hashing import code_hash, digest, file_digest
-from phi_core.pipeline.items import Item, read_items
 from phi_core.pipeline.registry import rule_settings
+from phi_core.pipeline.storage.hashing import code_hash, digest, file_digest
+from phi_core.pipeline.storage.items import Item, read_items
 
 
 @dataclass

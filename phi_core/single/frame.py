@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from phi_core.arrays import Array
 from phi_core.errors import InputError
 from phi_core.imaging.cutout import Box
-from phi_core.pipeline.images import read_image
+from phi_core.pipeline.inputs.images import read_image
 
 if TYPE_CHECKING:
     from astropy.wcs import WCS

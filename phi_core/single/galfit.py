@@ -9,7 +9,7 @@ import numpy as np
 from phi_core.errors import InputError
 from phi_core.imaging.headers import celestial_wcs, pixel_scale_of
 from phi_core.models.components import Exponential, PointSource, Sersic
-from phi_core.pipeline.images import read_image, split_name
+from phi_core.pipeline.inputs.images import read_image, split_name
 from phi_core.single import sources
 from phi_core.single.galfit_constraints import apply_constraints
 from phi_core.single.request import Request, section_box

@@ -9,7 +9,7 @@ from phi_core.arrays import Array
 from phi_core.errors import InputError
 from phi_core.imaging.isophotes import window_around
 from phi_core.imaging.sky import estimate_sky, smooth
-from phi_core.pipeline.masks import read_regions
+from phi_core.pipeline.inputs.masks import read_regions
 from phi_core.pipeline.targets.roles import FITS_NAME
 from phi_core.single.frame import Frame
 from phi_core.single.sources import read_lines

@@ -17,7 +17,7 @@ from phi_core.imaging.sky import estimate_sky
 from phi_core.imaging.stamp import Stamp
 from phi_core.inference.pixels import MAX_PIXELS
 from phi_core.models.psf import ImagePsf
-from phi_core.pipeline.images import companions, read_image
+from phi_core.pipeline.inputs.images import companions, read_image
 from phi_core.single.frame import Frame, size
 from phi_core.single.masks import galaxy_label, read_mask
 from phi_core.single.noise import NoiseMap, noise_from_image, noise_from_map

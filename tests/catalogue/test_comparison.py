@@ -5,7 +5,7 @@ import pytest
 
 from phi_core.catalogue import comparison
 from phi_core.errors import InputError
-from phi_core.pipeline.reference import read_reference
+from phi_core.pipeline.inputs.reference import read_reference
 
 
 def ours(count=1, **columns):

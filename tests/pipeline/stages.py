@@ -5,10 +5,10 @@ from importlib import import_module
 from phi_core.atomic import write_text
 from phi_core.pipeline import layout
 from phi_core.pipeline.config import load_config
-from phi_core.pipeline.items import read_items
 from phi_core.pipeline.job import Job
 from phi_core.pipeline.registry import STAMP_RULES
-from phi_core.pipeline.tables import read_manifest
+from phi_core.pipeline.storage.items import read_items
+from phi_core.pipeline.storage.tables import read_manifest
 
 _RULES = ("simulate", "sample", "fetch", *STAMP_RULES)
 _NOWHERE = "http://127.0.0.1:9"  # in place of the real servers, which no test may reach

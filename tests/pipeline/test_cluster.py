@@ -9,9 +9,9 @@ from distributed import LocalCluster
 from threadpoolctl import threadpool_info
 
 from phi_core.errors import InputError
-from phi_core.pipeline.cluster import dask_map
-from phi_core.pipeline.stage import run_stage
-from phi_core.pipeline.tables import read_results
+from phi_core.pipeline.storage.stage import run_stage
+from phi_core.pipeline.storage.tables import read_results
+from phi_core.pipeline.workers.cluster import dask_map
 from tests.pipeline.toys import toy_job
 
 

@@ -2,8 +2,8 @@ import shutil
 
 import pytest
 
-from phi_core.pipeline.mirror import Mirror
-from phi_core.pipeline.tables import read_manifest
+from phi_core.pipeline.inputs.mirror import Mirror
+from phi_core.pipeline.storage.tables import read_manifest
 from phi_core.sdss.field import Field
 from phi_core.sdss.web import ATTEMPTS
 from tests.pipeline.stages import make_stamps, run_until

@@ -10,10 +10,10 @@ import pytest
 
 from phi_core.errors import InputError
 from phi_core.pipeline import layout
-from phi_core.pipeline.plan import make_plan
+from phi_core.pipeline.control.plan import make_plan
 from phi_core.pipeline.rules import classify, delta_bic, pca
-from phi_core.pipeline.stage import Failure, run_stage
-from phi_core.pipeline.tables import read_sample, read_table, write_table
+from phi_core.pipeline.storage.stage import Failure, run_stage
+from phi_core.pipeline.storage.tables import read_sample, read_table, write_table
 from tests.pipeline.toys import toy_job
 
 IDS = [f"g{number}" for number in np.random.default_rng(0).permutation(200)]

@@ -6,7 +6,7 @@ import pytest
 from astropy.io import fits
 
 from phi_core.errors import InputError
-from phi_core.pipeline.tables import read_provenance, read_sample
+from phi_core.pipeline.storage.tables import read_provenance, read_sample
 from phi_core.sdss.field import Field
 from tests.pipeline.stages import run_until
 from tests.sdss.servers import WEB_PAGE, Server

@@ -10,11 +10,11 @@ import pytest
 from phi_core import __version__
 from phi_core.errors import InputError, TransientError
 from phi_core.pipeline import layout
+from phi_core.pipeline.control.staleness import stale_outputs
+from phi_core.pipeline.control.status import summarise
 from phi_core.pipeline.job import Job
-from phi_core.pipeline.stage import Failure, run_stage
-from phi_core.pipeline.staleness import stale_outputs
-from phi_core.pipeline.status import summarise
-from phi_core.pipeline.tables import read_manifest, read_provenance, read_results
+from phi_core.pipeline.storage.stage import Failure, run_stage
+from phi_core.pipeline.storage.tables import read_manifest, read_provenance, read_results
 from tests.pipeline.toys import toy_job
 
 
@@ -159,7 +159,7 @@ def test_a_galaxy_that_moves_to_another_batch_is_not_computed_again(tmp_path):
 def test_progress_is_a_bar_on_a_terminal_and_lines_elsewhere(tmp_path, monkeypatch, terminal, expected):
     console = io.StringIO()
     console.isatty = lambda: terminal
-    monkeypatch.setattr("phi_core.pipeline.progress._LINE_SECONDS", 0)
+    monkeypatch.setattr("phi_core.pipeline.storage.progress._LINE_SECONDS", 0)
     computed(replace(toy_job(tmp_path, "abc"), console=console))
     assert re.search(expected, console.getvalue())
     assert ("\r" in console.getvalue()) == terminal

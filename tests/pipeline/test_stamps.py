@@ -11,7 +11,7 @@ from astropy.io import fits
 from phi_core.imaging.flags import FLAGS
 from phi_core.imaging.headers import pixel_of
 from phi_core.models.psf import ImagePsf
-from phi_core.pipeline.stamps import load_centre, load_stamp
+from phi_core.pipeline.storage.stamps import load_centre, load_stamp
 from phi_core.sdss.psfield import read_psfield
 from phi_core.simulate.galaxies import MockGalaxy
 from tests.imaging.scenes import MIDDLE, SIZE, galaxy, noise, star, star_field

@@ -6,7 +6,7 @@ from phi_core.atomic import write_text
 from phi_core.pipeline import layout
 from phi_core.pipeline.config import load_config
 from phi_core.pipeline.job import Job
-from phi_core.pipeline.tables import write_table
+from phi_core.pipeline.storage.tables import write_table
 
 
 def toy_job(out, ids, rule="fit", threads=2, **settings):

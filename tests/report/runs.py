@@ -8,7 +8,7 @@ from phi_core.pipeline import layout
 from phi_core.pipeline.config import load_config
 from phi_core.pipeline.job import Job
 from phi_core.pipeline.registry import DASK_RULES, RULES, STAMP_RULES
-from phi_core.pipeline.stage import serial_map
+from phi_core.pipeline.storage.stage import serial_map
 
 
 def run_rules(settings, first="sample", last="report"):

@@ -13,10 +13,10 @@ import pytest
 
 from phi_core.errors import InputError
 from phi_core.pipeline import layout
-from phi_core.pipeline.cluster import dask_map
-from phi_core.pipeline.resources import ROOT
-from phi_core.pipeline.stage import run_stage
-from phi_core.pipeline.tables import read_results
+from phi_core.pipeline.control.resources import ROOT
+from phi_core.pipeline.storage.stage import run_stage
+from phi_core.pipeline.storage.tables import read_results
+from phi_core.pipeline.workers.cluster import dask_map
 from tests.pipeline.toys import toy_job
 from tests.workflow.runs import PATIENCE, Run, assert_same_catalogue, phi, wait_for
 

@@ -9,10 +9,10 @@ import pytest
 from astropy.io import fits
 
 from phi_core import __version__
-from phi_core.pipeline.hashing import file_digest
+from phi_core.pipeline.control.resources import ROOT
 from phi_core.pipeline.registry import RULES
-from phi_core.pipeline.resources import ROOT
-from phi_core.pipeline.tables import read_provenance
+from phi_core.pipeline.storage.hashing import file_digest
+from phi_core.pipeline.storage.tables import read_provenance
 from tests.workflow.runs import phi
 
 

@@ -9,8 +9,8 @@ import pytest
 
 import phi_core
 from phi_core.pipeline import layout
-from phi_core.pipeline.hashing import rule_modules
-from phi_core.pipeline.resources import ROOT
+from phi_core.pipeline.control.resources import ROOT
+from phi_core.pipeline.storage.hashing import rule_modules
 from tests.workflow.runs import assert_same_catalogue, phi
 
 AFTER_STAMPS = {"fit", "shapelets", "pca", "classify", "delta_bic", "catalogue", "report"}

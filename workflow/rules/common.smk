@@ -1,6 +1,6 @@
 import sys
 
-from phi_core.pipeline.driver import cluster_kind
+from phi_core.pipeline.control.driver import cluster_kind
 from phi_core.pipeline.registry import STAMP_RULES
 
 PYTHON = sys.executable

@@ -6,12 +6,12 @@ from itertools import product
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from phi_core.pipeline.cluster import dask_map
-from phi_core.pipeline.items import Item, Source, read_sources, with_sources
 from phi_core.pipeline.job import Job
 from phi_core.pipeline.registry import STAMP_RULES
-from phi_core.pipeline.stage import run_stage
-from phi_core.pipeline.store import Product
+from phi_core.pipeline.storage.items import Item, Source, read_sources, with_sources
+from phi_core.pipeline.storage.stage import run_stage
+from phi_core.pipeline.storage.store import Product
+from phi_core.pipeline.workers.cluster import dask_map
 
 if TYPE_CHECKING:
     from phi_core.result import FitResult
@@ -38,7 +38,7 @@ def run(job: Job) -> None:
 def _measure(item: Item, out: Path, seed: int) -> Product:
     # Imported here so that only workers load the compiled kernels.
     from phi_core.catalogue.bands import band_row
-    from phi_core.pipeline.stamps import load_stamp
+    from phi_core.pipeline.storage.stamps import load_stamp
 
     result = replace(_fit(out, item.sources["fit"]), stamp=load_stamp(item))
     other = replace(item, sources={rule: item.sources[_OTHER + rule] for rule in STAMP_RULES})
@@ -47,6 +47,6 @@ def _measure(item: Item, out: Path, seed: int) -> Product:
 
 @lru_cache(maxsize=1)  # each extra band asks for the same fit in turn
 def _fit(out: Path, source: Source) -> "FitResult":
-    from phi_core.pipeline.chains import load_fit
+    from phi_core.pipeline.storage.chains import load_fit
 
     return load_fit(out, source)

@@ -10,10 +10,10 @@ from phi_core.imaging.cosmology import Cosmology
 from phi_core.pipeline import layout
 from phi_core.pipeline.config import Config
 from phi_core.pipeline.job import Job
+from phi_core.pipeline.outputs.shapelet_units import shapelet_units
 from phi_core.pipeline.registry import STAMP_RULES
-from phi_core.pipeline.shapelet_units import shapelet_units
-from phi_core.pipeline.store import OK
-from phi_core.pipeline.tables import read_manifest, read_results, read_sample, read_table, write_table
+from phi_core.pipeline.storage.store import OK
+from phi_core.pipeline.storage.tables import read_manifest, read_results, read_sample, read_table, write_table
 from phi_core.population.summaries import class_statistics
 
 

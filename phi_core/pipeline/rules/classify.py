@@ -9,11 +9,11 @@ import pandas as pd
 from phi_core.arrays import Array
 from phi_core.atomic import write_text
 from phi_core.pipeline import layout
+from phi_core.pipeline.inputs.known_types import read_types
+from phi_core.pipeline.inputs.trained import measurement, read_trained
 from phi_core.pipeline.job import Job
-from phi_core.pipeline.known_types import read_types
-from phi_core.pipeline.store import OK
-from phi_core.pipeline.tables import read_table, write_table
-from phi_core.pipeline.trained import measurement, read_trained
+from phi_core.pipeline.storage.store import OK
+from phi_core.pipeline.storage.tables import read_table, write_table
 from phi_core.population.classifier import Classifier
 from phi_core.population.pca import Features, PrincipalComponents
 from phi_core.population.summaries import purity, types_against_classes

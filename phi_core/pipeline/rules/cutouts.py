@@ -10,14 +10,14 @@ from phi_core.imaging.cutout import Box, Placement, place_stamp
 from phi_core.imaging.extent import NothingThere
 from phi_core.imaging.sky import estimate_sky
 from phi_core.pipeline.batches import FIELD
-from phi_core.pipeline.exposures import Sighting, in_frame, in_own_image
-from phi_core.pipeline.items import Item, read_sources, with_sources
+from phi_core.pipeline.inputs.exposures import Sighting, in_frame, in_own_image
+from phi_core.pipeline.inputs.mirror import Mirror
+from phi_core.pipeline.inputs.watched import watching
 from phi_core.pipeline.job import Job
-from phi_core.pipeline.mirror import Mirror
-from phi_core.pipeline.stage import Failure, run_stage
-from phi_core.pipeline.stamps import compact, field_of, wcs_of, with_fitted_band
-from phi_core.pipeline.store import OK, Product
-from phi_core.pipeline.watched import watching
+from phi_core.pipeline.storage.items import Item, read_sources, with_sources
+from phi_core.pipeline.storage.stage import Failure, run_stage
+from phi_core.pipeline.storage.stamps import compact, field_of, wcs_of, with_fitted_band
+from phi_core.pipeline.storage.store import OK, Product
 
 _FILES = ("image", "sigma", "variance", "mask")
 _COLUMNS = ("ra", "dec", *FIELD, *_FILES, "x", "y", "zeropoint", "pixel_scale", "stamp_size")

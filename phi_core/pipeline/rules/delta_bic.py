@@ -8,9 +8,9 @@ import pandas as pd
 from phi_core.atomic import write_text
 from phi_core.inference.comparison import DELTA_BIC_THRESHOLD, delta_bic_threshold
 from phi_core.pipeline import layout
+from phi_core.pipeline.inputs.known_types import read_types
 from phi_core.pipeline.job import Job
-from phi_core.pipeline.known_types import read_types
-from phi_core.pipeline.tables import read_results, read_sample, write_table
+from phi_core.pipeline.storage.tables import read_results, read_sample, write_table
 from phi_core.population.delta_bic import summarise
 
 

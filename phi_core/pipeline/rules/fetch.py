@@ -4,13 +4,13 @@ from functools import partial
 
 from phi_core.errors import TransientError
 from phi_core.pipeline.batches import FIELD
-from phi_core.pipeline.downloads import Downloads
-from phi_core.pipeline.hashing import file_digest
-from phi_core.pipeline.items import Item
+from phi_core.pipeline.inputs.downloads import Downloads
 from phi_core.pipeline.job import Job
-from phi_core.pipeline.stage import run_stage, thread_map
-from phi_core.pipeline.store import OK, Product
-from phi_core.pipeline.tables import read_sample
+from phi_core.pipeline.storage.hashing import file_digest
+from phi_core.pipeline.storage.items import Item
+from phi_core.pipeline.storage.stage import run_stage, thread_map
+from phi_core.pipeline.storage.store import OK, Product
+from phi_core.pipeline.storage.tables import read_sample
 from phi_core.sdss.field import Field
 
 

@@ -10,13 +10,13 @@ import numpy as np
 
 from phi_core.arrays import Array
 from phi_core.pipeline import layout
-from phi_core.pipeline.cluster import dask_map
 from phi_core.pipeline.config import Fit
-from phi_core.pipeline.items import Item
 from phi_core.pipeline.job import Job
 from phi_core.pipeline.registry import STAMP_RULES
-from phi_core.pipeline.stage import run_stage
-from phi_core.pipeline.store import Product
+from phi_core.pipeline.storage.items import Item
+from phi_core.pipeline.storage.stage import run_stage
+from phi_core.pipeline.storage.store import Product
+from phi_core.pipeline.workers.cluster import dask_map
 
 if TYPE_CHECKING:
     from phi_core.result import FitResult
@@ -64,7 +64,7 @@ class Fitter:
         # Imported here so that only workers load the compiled kernels.
         from phi_core.api import fit_stamp
         from phi_core.catalogue.row import fit_row
-        from phi_core.pipeline.stamps import load_centre, load_stamp
+        from phi_core.pipeline.storage.stamps import load_centre, load_stamp
 
         result = fit_stamp(
             load_stamp(item),

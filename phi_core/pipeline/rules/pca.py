@@ -12,10 +12,10 @@ import pandas as pd
 from phi_core.arrays import Array
 from phi_core.atomic import write_text
 from phi_core.pipeline import layout
+from phi_core.pipeline.inputs.trained import read_trained
 from phi_core.pipeline.job import Job
-from phi_core.pipeline.store import OK, read_values
-from phi_core.pipeline.tables import read_manifest, read_sample, write_table, write_table_in_parts
-from phi_core.pipeline.trained import read_trained
+from phi_core.pipeline.storage.store import OK, read_values
+from phi_core.pipeline.storage.tables import read_manifest, read_sample, write_table, write_table_in_parts
 from phi_core.population.pca import Features, PrincipalComponents, principal_components
 from phi_core.shapelets.basis import indices
 from phi_core.shapelets.flags import NOT_FOR_TRAINING

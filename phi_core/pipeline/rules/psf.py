@@ -9,14 +9,14 @@ from phi_core.errors import InputError
 from phi_core.imaging.moffat import UNCHECKED_WIDTH_ERROR, Moffat, TooFewStars, moffat_from_stars, width_error
 from phi_core.models.psf import ImagePsf
 from phi_core.pipeline.batches import FIELD
-from phi_core.pipeline.images import companions, read_image
-from phi_core.pipeline.items import Item
+from phi_core.pipeline.inputs.images import companions, read_image
+from phi_core.pipeline.inputs.mirror import Mirror
+from phi_core.pipeline.inputs.watched import watching
 from phi_core.pipeline.job import Job
-from phi_core.pipeline.mirror import Mirror
-from phi_core.pipeline.stage import Failure, run_stage
-from phi_core.pipeline.stamps import field_of
-from phi_core.pipeline.store import Product
-from phi_core.pipeline.watched import watching
+from phi_core.pipeline.storage.items import Item
+from phi_core.pipeline.storage.stage import Failure, run_stage
+from phi_core.pipeline.storage.stamps import field_of
+from phi_core.pipeline.storage.store import Product
 from phi_core.sdss.psfield import PsField, read_psfield
 
 _ASSUMED_ERROR = 0.1  # of the width, as a fraction, when only a FWHM is given

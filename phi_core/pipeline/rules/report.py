@@ -16,16 +16,16 @@ from matplotlib.figure import Figure
 from phi_core.catalogue import comparison, flags
 from phi_core.catalogue.columns import STATISTICS
 from phi_core.pipeline import layout
-from phi_core.pipeline.chains import load_draws
-from phi_core.pipeline.items import Source
+from phi_core.pipeline.inputs.known_types import read_types
+from phi_core.pipeline.inputs.reference import read_reference
 from phi_core.pipeline.job import Job
-from phi_core.pipeline.known_types import read_types
-from phi_core.pipeline.reference import read_reference
-from phi_core.pipeline.results import Results
-from phi_core.pipeline.shapelet_units import shapelet_units
-from phi_core.pipeline.site import FIGURES, GALAXIES, TABLES, Page, Shelf, write_galaxy
-from phi_core.pipeline.store import read_values
-from phi_core.pipeline.tables import read_table
+from phi_core.pipeline.outputs.results import Results
+from phi_core.pipeline.outputs.shapelet_units import shapelet_units
+from phi_core.pipeline.outputs.site import FIGURES, GALAXIES, TABLES, Page, Shelf, write_galaxy
+from phi_core.pipeline.storage.chains import load_draws
+from phi_core.pipeline.storage.items import Source
+from phi_core.pipeline.storage.store import read_values
+from phi_core.pipeline.storage.tables import read_table
 from phi_core.population.pca import PrincipalComponents
 from phi_core.report import classes, overview, recovery, table
 from phi_core.report.pages import Exhibit, Saved, Section, render

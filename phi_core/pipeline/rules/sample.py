@@ -5,9 +5,9 @@ import pandas as pd
 from phi_core.errors import InputError
 from phi_core.pipeline import layout
 from phi_core.pipeline.batches import QUERY_BATCHES, assign_batches
-from phi_core.pipeline.downloads import Downloads
+from phi_core.pipeline.inputs.downloads import Downloads
 from phi_core.pipeline.job import Job
-from phi_core.pipeline.tables import write_table
+from phi_core.pipeline.storage.tables import write_table
 from phi_core.pipeline.targets.resolve import resolve
 from phi_core.pipeline.targets.source import query_of, table_of, with_overrides
 from phi_core.pipeline.targets.table import Targets, interpret

@@ -8,14 +8,14 @@ from scipy.spatial import KDTree
 from phi_core.arrays import Array
 from phi_core.imaging.headers import pixel_of, resample_mask
 from phi_core.imaging.segmentation import segment
-from phi_core.pipeline.items import Item
+from phi_core.pipeline.inputs.masks import read_user_mask
+from phi_core.pipeline.inputs.watched import watching
 from phi_core.pipeline.job import Job
-from phi_core.pipeline.masks import read_user_mask
-from phi_core.pipeline.stage import run_stage
-from phi_core.pipeline.stamps import wcs_of, with_fitted_band
-from phi_core.pipeline.store import Product
-from phi_core.pipeline.tables import read_sample
-from phi_core.pipeline.watched import watching
+from phi_core.pipeline.storage.items import Item
+from phi_core.pipeline.storage.stage import run_stage
+from phi_core.pipeline.storage.stamps import wcs_of, with_fitted_band
+from phi_core.pipeline.storage.store import Product
+from phi_core.pipeline.storage.tables import read_sample
 from phi_core.sdss.matching import sky_points
 
 _NEIGHBOUR_ARCSEC = 60  # other targets further off than this are not mistaken for part of this one

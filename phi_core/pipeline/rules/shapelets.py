@@ -4,13 +4,13 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from phi_core.imaging.cosmology import Cosmology
-from phi_core.pipeline.cluster import dask_map
 from phi_core.pipeline.config import Config
-from phi_core.pipeline.items import Item
 from phi_core.pipeline.job import Job
 from phi_core.pipeline.registry import STAMP_RULES
-from phi_core.pipeline.stage import Failure, run_stage
-from phi_core.pipeline.store import Product
+from phi_core.pipeline.storage.items import Item
+from phi_core.pipeline.storage.stage import Failure, run_stage
+from phi_core.pipeline.storage.store import Product
+from phi_core.pipeline.workers.cluster import dask_map
 from phi_core.shapelets.resolution import LeftOut
 
 if TYPE_CHECKING:
@@ -25,7 +25,7 @@ def run(job: Job) -> None:
 def decompose_item(item: Item, config: Config) -> "Shapelets":
     """`item` needs the results of the stamp rules, and the sample's `redshift`."""
     # Imported here so that only workers load the compiled kernels.
-    from phi_core.pipeline.stamps import load_centre, load_stamp
+    from phi_core.pipeline.storage.stamps import load_centre, load_stamp
     from phi_core.shapelets.decompose import decompose_shapelets
 
     stamp = load_stamp(item)

@@ -4,11 +4,11 @@ import numpy as np
 
 from phi_core.arrays import Array
 from phi_core.imaging.weights import build_variance, estimate_variance, noise_ratio
-from phi_core.pipeline.items import Item
 from phi_core.pipeline.job import Job
-from phi_core.pipeline.stage import run_stage
-from phi_core.pipeline.stamps import compact
-from phi_core.pipeline.store import Product
+from phi_core.pipeline.storage.items import Item
+from phi_core.pipeline.storage.stage import run_stage
+from phi_core.pipeline.storage.stamps import compact
+from phi_core.pipeline.storage.store import Product
 
 _MISMATCH = 1.2
 _PRECISION = 7  # bits: 0.2%, far finer than a gain is known, for a fifth of the disk space

@@ -7,8 +7,8 @@ import pandas as pd
 
 from phi_core.errors import InputError, TransientError
 from phi_core.pipeline.batches import FIELD
-from phi_core.pipeline.downloads import Downloads
-from phi_core.pipeline.store import OK, UNAVAILABLE
+from phi_core.pipeline.inputs.downloads import Downloads
+from phi_core.pipeline.storage.store import OK, UNAVAILABLE
 from phi_core.pipeline.targets.formats import as_numbers
 from phi_core.pipeline.targets.table import reject
 from phi_core.sdss import skyserver

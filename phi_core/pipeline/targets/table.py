@@ -13,7 +13,7 @@ import yaml
 from phi_core.errors import InputError
 from phi_core.pipeline.batches import FIELD
 from phi_core.pipeline.config import STAMP_SIZES
-from phi_core.pipeline.store import OK
+from phi_core.pipeline.storage.store import OK
 from phi_core.pipeline.targets.formats import as_numbers, as_values, natural_type, read_any
 from phi_core.pipeline.targets.ids import read_ids, require_unique
 from phi_core.pipeline.targets.positions import as_degrees, position_names

@@ -7,8 +7,8 @@ from pathlib import Path
 from phi_core.atomic import write_text
 from phi_core.errors import InputError
 from phi_core.pipeline import layout
-from phi_core.pipeline.store import UNAVAILABLE, files_intact, read_index
-from phi_core.pipeline.tables import read_table
+from phi_core.pipeline.storage.store import UNAVAILABLE, files_intact, read_index
+from phi_core.pipeline.storage.tables import read_table
 
 
 def write_receipt(out: Path, part: Path, outputs: Sequence[Path]) -> None:

@@ -10,12 +10,12 @@ import pandas as pd
 from phi_core.atomic import atomic, write_text
 from phi_core.errors import InputError
 from phi_core.pipeline import layout
-from phi_core.pipeline.hashing import digest
-from phi_core.pipeline.items import Source
 from phi_core.pipeline.job import Job
-from phi_core.pipeline.results import Galaxy, Results
-from phi_core.pipeline.shapelet_units import shapelet_units
-from phi_core.pipeline.store import OK
+from phi_core.pipeline.outputs.results import Galaxy, Results
+from phi_core.pipeline.outputs.shapelet_units import shapelet_units
+from phi_core.pipeline.storage.hashing import digest
+from phi_core.pipeline.storage.items import Source
+from phi_core.pipeline.storage.store import OK
 from phi_core.report import galaxy as galaxy_page
 from phi_core.report.pages import Exhibit, Saved, Section, file_name, render, to_csv
 from phi_core.report.style import save

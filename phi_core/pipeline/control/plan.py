@@ -13,9 +13,9 @@ from phi_core.errors import InputError
 from phi_core.pipeline import layout
 from phi_core.pipeline.batches import FIELD, QUERY_BATCHES, assign_batches
 from phi_core.pipeline.config import Config, load_config, read_run_config
-from phi_core.pipeline.hashing import code_hash, digest
-from phi_core.pipeline.known_types import types_column
+from phi_core.pipeline.inputs.known_types import types_column
 from phi_core.pipeline.registry import DASK_RULES, STAMP_RULES, rule_settings
+from phi_core.pipeline.storage.hashing import code_hash, digest
 from phi_core.pipeline.targets.source import query_of, table_of
 
 _PLAN_VARIABLE = "PHI_RUN_PLAN"
@@ -116,11 +116,11 @@ def _check(config: Config) -> None:
     if config.out.exists() and not config.out.is_dir():
         raise InputError(f"the output folder {config.out} is a file")
     if config.classify.trained:
-        from phi_core.pipeline.trained import read_trained
+        from phi_core.pipeline.inputs.trained import read_trained
 
         read_trained(config)
     if config.report.reference:
-        from phi_core.pipeline.reference import read_reference
+        from phi_core.pipeline.inputs.reference import read_reference
 
         read_reference(config.report.reference)
     if config.fit != Config().fit:

@@ -12,12 +12,13 @@ from pathlib import Path
 import pandas as pd
 
 from phi_core.errors import InputError, TransientError
-from phi_core.pipeline import layout, store
-from phi_core.pipeline.items import Item
+from phi_core.pipeline import layout
 from phi_core.pipeline.job import Job
-from phi_core.pipeline.progress import Progress
-from phi_core.pipeline.store import OK, UNAVAILABLE, Product, Record, Result
-from phi_core.pipeline.tables import write_table
+from phi_core.pipeline.storage import store
+from phi_core.pipeline.storage.items import Item
+from phi_core.pipeline.storage.progress import Progress
+from phi_core.pipeline.storage.store import OK, UNAVAILABLE, Product, Record, Result
+from phi_core.pipeline.storage.tables import write_table
 
 ERROR, CRASHED, TIME_LIMIT, MEMORY_LIMIT = "error", "crashed", "time_limit", "memory_limit"
 _CIRCUMSTANTIAL = (UNAVAILABLE, ERROR, CRASHED, TIME_LIMIT, MEMORY_LIMIT)  # may not recur, so never stored

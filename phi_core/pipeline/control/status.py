@@ -10,11 +10,11 @@ import pandas as pd
 
 from phi_core.pipeline import layout
 from phi_core.pipeline.config import read_run_config
-from phi_core.pipeline.locks import RUN, is_held
-from phi_core.pipeline.progress import describe
+from phi_core.pipeline.control.locks import RUN, is_held
 from phi_core.pipeline.registry import STAMP_RULES
-from phi_core.pipeline.store import OK, UNAVAILABLE
-from phi_core.pipeline.tables import read_sample, read_table
+from phi_core.pipeline.storage.progress import describe
+from phi_core.pipeline.storage.store import OK, UNAVAILABLE
+from phi_core.pipeline.storage.tables import read_sample, read_table
 
 _COLUMNS = ["id", "status", "reason", "stage", "flags"]
 _EXAMPLES = 3

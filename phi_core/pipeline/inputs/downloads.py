@@ -8,8 +8,8 @@ import pandas as pd
 from phi_core.atomic import atomic, write_text
 from phi_core.errors import TransientError
 from phi_core.pipeline.config import Config
-from phi_core.pipeline.hashing import digest
-from phi_core.pipeline.mirror import Mirror
+from phi_core.pipeline.inputs.mirror import Mirror
+from phi_core.pipeline.storage.hashing import digest
 from phi_core.pipeline.targets.formats import read_text
 from phi_core.sdss.archive import download
 from phi_core.sdss.skyserver import SkyServer

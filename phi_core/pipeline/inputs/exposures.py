@@ -14,9 +14,9 @@ from phi_core.errors import InputError, TransientError
 from phi_core.imaging.cutout import Exposure, missing_pixels
 from phi_core.imaging.headers import celestial_wcs, pixel_of, pixel_scale_of, zeropoint_of
 from phi_core.imaging.isophotes import window_around
-from phi_core.pipeline.images import companions, read_image
-from phi_core.pipeline.mirror import Mirror
-from phi_core.pipeline.stage import Failure
+from phi_core.pipeline.inputs.images import companions, read_image
+from phi_core.pipeline.inputs.mirror import Mirror
+from phi_core.pipeline.storage.stage import Failure
 from phi_core.pipeline.targets.roles import FITS_NAME
 from phi_core.sdss.archive import is_whole
 from phi_core.sdss.field import Field

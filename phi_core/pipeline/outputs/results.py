@@ -13,11 +13,11 @@ from phi_core.errors import InputError
 from phi_core.imaging.stamp import Stamp
 from phi_core.pipeline import layout
 from phi_core.pipeline.config import Config, read_run_config
-from phi_core.pipeline.items import Item, Outcome, Source, read_items, read_sources
 from phi_core.pipeline.registry import STAMP_RULES
-from phi_core.pipeline.stamps import load_stamp
-from phi_core.pipeline.store import OK
-from phi_core.pipeline.tables import read_sample, read_table
+from phi_core.pipeline.storage.items import Item, Outcome, Source, read_items, read_sources
+from phi_core.pipeline.storage.stamps import load_stamp
+from phi_core.pipeline.storage.store import OK
+from phi_core.pipeline.storage.tables import read_sample, read_table
 
 if TYPE_CHECKING:
     from phi_core.result import FitResult
@@ -42,7 +42,9 @@ class Galaxy:
         return load_stamp(self._whole_item())
 
     def fit(self, model: str) -> "FitResult":
-        from phi_core.pipeline.chains import load_fit  # not needed, and slow, for those who want the table
+        from phi_core.pipeline.storage.chains import (
+            load_fit,  # not needed, and slow, for those who want the table
+        )
 
         if model not in self.fits:
             raise InputError(f"this run did not fit {model!r}, only {', '.join(self.fits)}")

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from phi_core.errors import InputError
 
-_PACKAGE = Path(__file__).parents[1]
+_PACKAGE = Path(__file__).parents[2]
 # A wheel holds them inside the package; a clone, beside it.
 ROOT = _PACKAGE / "shipped" if (_PACKAGE / "shipped").is_dir() else _PACKAGE.parent
 SNAKEFILE = ROOT / "Snakefile"

@@ -11,8 +11,8 @@ from phi_core.errors import InputError
 from phi_core.imaging.stamp import Stamp
 from phi_core.models.psf import as_psf
 from phi_core.pipeline import layout
-from phi_core.pipeline.results import Results
-from phi_core.pipeline.stamps import load_centre
+from phi_core.pipeline.outputs.results import Results
+from phi_core.pipeline.storage.stamps import load_centre
 from phi_core.report.pages import file_name
 
 

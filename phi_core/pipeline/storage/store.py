@@ -22,7 +22,7 @@ from numcodecs import Blosc
 from phi_core.atomic import atomic
 from phi_core.errors import TransientError
 from phi_core.pipeline import layout
-from phi_core.pipeline.hashing import digest
+from phi_core.pipeline.storage.hashing import digest
 
 Product = dict[str, Any]  # name -> array or JSON value
 

@@ -15,7 +15,7 @@ from phi_core.errors import InputError
 from phi_core.pipeline import layout
 from phi_core.pipeline.config import read_run_config
 from phi_core.pipeline.registry import STAMP_RULES
-from phi_core.pipeline.store import read_values
+from phi_core.pipeline.storage.store import read_values
 
 _PROVENANCE = b"phi"
 

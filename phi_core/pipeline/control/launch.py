@@ -8,9 +8,9 @@ from snakemake.exceptions import CliException
 
 from phi_core.errors import InputError
 from phi_core.pipeline.config import gather_settings
-from phi_core.pipeline.driver import LAUNCHED
-from phi_core.pipeline.plan import make_plan
-from phi_core.pipeline.resources import PROFILES, SNAKEFILE
+from phi_core.pipeline.control.driver import LAUNCHED
+from phi_core.pipeline.control.plan import make_plan
+from phi_core.pipeline.control.resources import PROFILES, SNAKEFILE
 
 
 def launch(settings: dict[str, str], flags: list[str]) -> int:

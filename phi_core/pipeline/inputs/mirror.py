@@ -5,7 +5,7 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 from phi_core.pipeline.config import Config
-from phi_core.pipeline.hashing import digest
+from phi_core.pipeline.storage.hashing import digest
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ import pandas as pd
 
 from phi_core.errors import InputError
 from phi_core.pipeline.config import Config
-from phi_core.pipeline.tables import read_sample
+from phi_core.pipeline.storage.tables import read_sample
 
 
 def types_column(wanted: str, columns: Iterable[str]) -> str:

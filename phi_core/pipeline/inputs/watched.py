@@ -3,10 +3,10 @@
 from collections.abc import Callable, Sequence
 
 from phi_core.errors import InputError
-from phi_core.pipeline.images import split_name
-from phi_core.pipeline.items import Item
-from phi_core.pipeline.stage import Failure
-from phi_core.pipeline.store import Product
+from phi_core.pipeline.inputs.images import split_name
+from phi_core.pipeline.storage.items import Item
+from phi_core.pipeline.storage.stage import Failure
+from phi_core.pipeline.storage.store import Product
 
 Compute = Callable[[Item], Product]
 

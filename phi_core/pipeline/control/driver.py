@@ -13,10 +13,10 @@ from phi_core.atomic import write_text
 from phi_core.errors import InputError
 from phi_core.pipeline import layout
 from phi_core.pipeline.config import gather_settings, load_config
-from phi_core.pipeline.locks import run_lock
-from phi_core.pipeline.plan import Plan, make_plan, shared_plan
-from phi_core.pipeline.staleness import stale_outputs
-from phi_core.pipeline.status import summarise
+from phi_core.pipeline.control.locks import run_lock
+from phi_core.pipeline.control.plan import Plan, make_plan, shared_plan
+from phi_core.pipeline.control.staleness import stale_outputs
+from phi_core.pipeline.control.status import summarise
 
 if TYPE_CHECKING:
     from snakemake.workflow import Workflow

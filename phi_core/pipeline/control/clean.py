@@ -8,9 +8,9 @@ from phi_core.atomic import PARTIAL_PREFIX
 from phi_core.errors import InputError
 from phi_core.pipeline import layout
 from phi_core.pipeline.config import read_run_config
-from phi_core.pipeline.locks import RUN, is_held, run_lock
+from phi_core.pipeline.control.locks import RUN, is_held, run_lock
 from phi_core.pipeline.registry import STAMP_RULES
-from phi_core.pipeline.tables import read_sample, read_table
+from phi_core.pipeline.storage.tables import read_sample, read_table
 
 
 def clean(out: Path, confirm: Callable[[], bool]) -> None:

@@ -6,9 +6,9 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from phi_core.pipeline.batches import FIELD
-from phi_core.pipeline.hashing import digest
-from phi_core.pipeline.store import OK, Product, read_product
-from phi_core.pipeline.tables import read_manifest, read_sample
+from phi_core.pipeline.storage.hashing import digest
+from phi_core.pipeline.storage.store import OK, Product, read_product
+from phi_core.pipeline.storage.tables import read_manifest, read_sample
 
 
 class Outcome(NamedTuple):

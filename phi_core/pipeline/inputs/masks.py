@@ -10,8 +10,8 @@ from phi_core.arrays import Array
 from phi_core.errors import InputError
 from phi_core.imaging.cutout import Box
 from phi_core.imaging.headers import celestial_wcs, resample_mask
-from phi_core.pipeline.images import read_image
-from phi_core.pipeline.store import Product
+from phi_core.pipeline.inputs.images import read_image
+from phi_core.pipeline.storage.store import Product
 from phi_core.pipeline.targets.roles import FITS_NAME
 
 if TYPE_CHECKING:

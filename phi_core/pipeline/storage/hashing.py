@@ -14,22 +14,22 @@ from platformdirs import user_cache_path
 
 from phi_core.atomic import write_text
 
-PACKAGE = Path(__file__).parents[1]
+PACKAGE = Path(__file__).parents[2]
 
 # Modules that move results about, or draw them, but cannot change them.
 _PLUMBING = (
     "phi_core.atomic",
-    "phi_core.pipeline.cluster",
+    "phi_core.pipeline.workers.cluster",
     "phi_core.pipeline.config",
-    "phi_core.pipeline.hashing",
-    "phi_core.pipeline.items",
+    "phi_core.pipeline.storage.hashing",
+    "phi_core.pipeline.storage.items",
     "phi_core.pipeline.job",
     "phi_core.pipeline.layout",
-    "phi_core.pipeline.progress",
+    "phi_core.pipeline.storage.progress",
     "phi_core.pipeline.registry",
-    "phi_core.pipeline.stage",
-    "phi_core.pipeline.store",
-    "phi_core.pipeline.tables",
+    "phi_core.pipeline.storage.stage",
+    "phi_core.pipeline.storage.store",
+    "phi_core.pipeline.storage.tables",
 )
 _FIGURES = "phi_core.report"
 

@@ -16,12 +16,12 @@ from distributed import Client, Future, KilledWorker, LocalCluster
 
 from phi_core.errors import InputError
 from phi_core.pipeline import layout
-from phi_core.pipeline.items import Item
 from phi_core.pipeline.job import Job
-from phi_core.pipeline.slurm import LOOPBACK_ONLY, slurm_workers
-from phi_core.pipeline.stage import CRASHED, Results, Task
-from phi_core.pipeline.store import Result
-from phi_core.pipeline.watchdog import Watchdog
+from phi_core.pipeline.storage.items import Item
+from phi_core.pipeline.storage.stage import CRASHED, Results, Task
+from phi_core.pipeline.storage.store import Result
+from phi_core.pipeline.workers.slurm import LOOPBACK_ONLY, slurm_workers
+from phi_core.pipeline.workers.watchdog import Watchdog
 from phi_core.threads import one_thread
 
 Tend = Callable[[int], None]  # keeps a cluster in step with the number of items left

@@ -8,8 +8,8 @@ import pandas as pd
 
 from phi_core.errors import InputError
 from phi_core.imaging.stamp import Stamp
-from phi_core.pipeline.items import Source
-from phi_core.pipeline.store import read_values
+from phi_core.pipeline.storage.items import Source
+from phi_core.pipeline.storage.store import read_values
 from phi_core.result import FitResult
 from phi_core.result_file import read_draws
 

@@ -11,7 +11,7 @@ from tqdm import tqdm
 
 from phi_core.atomic import write_text
 from phi_core.pipeline import layout
-from phi_core.pipeline.store import OK, Record
+from phi_core.pipeline.storage.store import OK, Record
 
 _FILE_SECONDS = 2.0
 _LINE_SECONDS = 30.0

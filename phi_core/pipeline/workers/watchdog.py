@@ -14,7 +14,7 @@ import psutil
 
 from phi_core.atomic import write_text
 from phi_core.pipeline.config import Limits
-from phi_core.pipeline.stage import MEMORY_LIMIT, TIME_LIMIT
+from phi_core.pipeline.storage.stage import MEMORY_LIMIT, TIME_LIMIT
 
 _POLL_SECONDS = 0.1
 

@@ -4,9 +4,9 @@ import pandas as pd
 
 from phi_core.pipeline.batches import FIELD
 from phi_core.pipeline.config import Config
-from phi_core.pipeline.images import split_name
-from phi_core.pipeline.mirror import Mirror
-from phi_core.pipeline.store import OK
+from phi_core.pipeline.inputs.images import split_name
+from phi_core.pipeline.inputs.mirror import Mirror
+from phi_core.pipeline.storage.store import OK
 from phi_core.pipeline.targets.formats import as_text
 from phi_core.pipeline.targets.source import query_of, table_of
 from phi_core.pipeline.targets.table import FILE_ROLES, Targets

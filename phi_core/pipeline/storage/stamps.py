@@ -13,9 +13,9 @@ import numpy as np
 from phi_core.arrays import Array
 from phi_core.imaging.stamp import Stamp
 from phi_core.pipeline.batches import FIELD
-from phi_core.pipeline.items import Item, read_sources, with_sources
 from phi_core.pipeline.job import Job
-from phi_core.pipeline.store import Product
+from phi_core.pipeline.storage.items import Item, read_sources, with_sources
+from phi_core.pipeline.storage.store import Product
 from phi_core.sdss.field import Field
 
 if TYPE_CHECKING:

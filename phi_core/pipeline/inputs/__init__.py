@@ -1,0 +1,1 @@
+"""What a run reads besides its targets: the archive's files and the user's own."""

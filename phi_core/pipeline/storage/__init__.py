@@ -1,0 +1,1 @@
+"""Results on disk: how each is named, stored and found again."""
