@@ -80,8 +80,8 @@ def _add_check(commands: Commands) -> None:
 
 
 def _check(arguments: argparse.Namespace) -> None:
-    from phi_core.pipeline.config import load_config, read_config_file
     from phi_core.pipeline.control.check import describe_targets
+    from phi_core.pipeline.control.settings import load_config, read_config_file
 
     settings = read_config_file(arguments.configfile) if arguments.configfile else {}
     flags = {name: value for name in ("targets", "sdss_root", "band") if (value := getattr(arguments, name))}

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from astropy.nddata import CCDData, InverseVariance
 from scipy import stats
+from threadpoolctl import threadpool_info, threadpool_limits
 
 import phi_core
 from phi_core.errors import InputError
@@ -155,6 +156,7 @@ def test_err_grows_with_correlated_noise_as_the_true_scatter_does(plain):
     [
         ({"image": np.zeros(mocks.SHAPE)}, "no galaxy stands out"),
         ({"image": np.random.default_rng(0).normal(100, 1, (200, 200))}, "no galaxy stands out"),
+        ({"image": IMAGE - 1e6 * (np.arange(IMAGE.size) == 100).reshape(IMAGE.shape)}, "x = 4, y = 2 lies"),
         ({"mask": np.ones(mocks.SHAPE)}, "only 0 of 2304 pixels"),
         ({"sigma": 0}, "positive variance"),
         ({"sigma": np.ones((48, 47))}, "noise map has shape"),
@@ -173,3 +175,18 @@ def test_err_grows_with_correlated_noise_as_the_true_scatter_does(plain):
 def test_bad_input_names_its_cause(inputs, cause):
     with pytest.raises(InputError, match=cause):
         fit(**inputs)
+
+
+def test_a_fit_uses_one_thread_and_leaves_the_callers_setting():
+    def threads():
+        return {pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas"}
+
+    def spy(values):
+        during.update(during or threads())
+        return np.ones_like(values["sky"])
+
+    during = set()
+    with threadpool_limits(2):
+        before = threads()
+        fit(priors={"limits": {"spy": spy}})
+        assert (during, threads()) == ({1}, before)

@@ -10,6 +10,7 @@ from astropy.wcs import WCS
 import phi_core
 from phi_core.errors import InputError
 from phi_core.result import FitResult
+from phi_core.result_file import read_draws
 from tests.inference import mocks
 
 IMAGE = mocks.observe("bulge_disc", mocks.BULGE_DISC)
@@ -64,6 +65,15 @@ def test_a_saved_result_comes_back_whole_and_can_be_saved_over(result, tmp_path,
     assert back.model_image() == pytest.approx(result.model_image())
     assert back.stamp.pixel_scale == pytest.approx(0.36) and back.stamp.wcs.has_celestial
     assert [path.name for path in tmp_path.iterdir()] == [name]
+
+
+def test_saving_loses_no_digit_and_some_draws_can_be_read_alone(result, tmp_path):
+    result.save(tmp_path / "fit.zip")
+    back = FitResult.load(tmp_path / "fit.zip")
+    for group in ("posterior", "sample_stats", "adaptation"):
+        xr.testing.assert_identical(getattr(back, group), getattr(result, group))
+    draws = read_draws(tmp_path / "fit.zip", ["disc_h", "sersic_n"])
+    assert list(draws) == ["disc_h"] and (draws["disc_h"] == result.posterior.disc_h.values.ravel()).all()
 
 
 def test_xarray_opens_a_saved_folder(result, tmp_path):

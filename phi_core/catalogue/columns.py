@@ -52,6 +52,7 @@ TARGET = _by_name(
     ("status", "", "Status", "ok if every model was fitted, or else why not"),
     ("reason", "", "Reason", "The status in plain words; empty when ok"),
     ("flags", "", "Flags", "Warnings, separated by commas"),
+    ("needs_a_look", "", "Needs a look", "Whether it failed, did not converge, or has flags that matter"),
     ("pixel_scale", "arcsec / pix", "Pixel scale", "Side of a pixel"),
     ("zeropoint", "mag", "Zero point", "AB magnitude of a flux of one image unit"),
     ("psf_fwhm", "pix", "PSF FWHM", "Full width at half maximum of the PSF"),
@@ -80,7 +81,6 @@ POPULATION = _by_name(
     ("shapelet_pa", "deg", "Shapelet angle", "Angle of the adaptive moments, anticlockwise from +y"),
     ("shapelet_q", "", "Shapelet b/a", "Axis ratio of the adaptive moments, after smoothing"),
     ("shapelet_concentration", "", "Concentration", "Petrosian 5 log10(r90 / r50) of the stamp"),
-    ("shapelet_training", "", "In training", "Sound enough to shape components and classes"),
     ("shapelet_class", "", "Shapelet class", "Likeliest class of the Gaussian mixture, from 1"),
 )
 

@@ -80,7 +80,8 @@ With `shapelets.resolution_arcsec`, `shapelet_scale` is in arcsec. Scores are in
 
 ## Flags
 
-`flags` lists every warning about a row. A flag does not remove the row's numbers.
+`flags` lists every warning about a row. A flag does not remove the row's numbers. Most rows have some, often
+of the rejected model, so `needs_a_look` marks the [rows whose flags matter](report.md).
 
 Of the stamp, or after a band's letter (`g:at_edge`) of an extra band's stamp:
 

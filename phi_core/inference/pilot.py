@@ -69,11 +69,22 @@ def fit_pilot(pixels: Pixels, renderer: Renderer, centre: dict[str, Marginal]) -
     found = solver.minimise(space.points(as_batch(start)), tolerance=1 + 1e-3 * signal, iterations=12)
     significance = np.sqrt(max(blank - found.costs[0], 0))
     if significance < LEAST_SIGNIFICANCE:
+        _refuse_hot_pixel(pixels)
         raise InputError(
             f"no galaxy stands out: the best candidate has a signal-to-noise ratio of {significance:.1f}, "
             f"and a fit needs {LEAST_SIGNIFICANCE:g}"
         )
     return row(space.values(found.points), 0)
+
+
+def _refuse_hot_pixel(pixels: Pixels) -> None:
+    significance = abs(pixels.data) * np.sqrt(pixels.weight)
+    y, x = np.unravel_index(significance.argmax(), significance.shape)
+    if significance[y, x] > 10 * LEAST_SIGNIFICANCE:
+        raise InputError(
+            f"the pixel at x = {x}, y = {y} lies {significance[y, x]:.0f} sigma from the sky, "
+            "and is like no galaxy or star: mask it"
+        )
 
 
 def _find_peak(pixels: Pixels, centre: dict[str, Marginal]) -> Peak:

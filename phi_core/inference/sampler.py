@@ -11,9 +11,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from phi_core.arrays import Array
-from phi_core.compiled import kernel
 from phi_core.inference.adaptation import TRACED, Adaptation
 from phi_core.inference.diagnostics import Diagnostics, diagnose
+from phi_core.inference.shaped_step import shaped_step
 from phi_core.inference.walkers import LogProb, Walkers
 
 CHAINS, DRAWS = TRACED, 250
@@ -161,7 +161,7 @@ class Sampler:
         for cycle, offered in enumerate(zip(*by_cycle, strict=True)):
             jumped += walkers.jump(walkers.densities - self._mixture.log_density(walkers.points), *offered)
             for _ in range(steps):
-                stepped += self._local_step(walkers)
+                stepped += shaped_step(walkers, self._mixture, self._step_scale)
             points[cycle], densities[cycle] = walkers.points, walkers.densities
         return _Run(
             points,
@@ -171,47 +171,3 @@ class Sampler:
             jumped.sum() / targets.size,
             stepped.mean() / (cycles * steps),
         )
-
-    def _local_step(self, walkers: Walkers) -> Array:
-        """A random-walk step shaped like a member that each walker is near. Returns who moved.
-
-        Narrow ridges, such as a bulge and a disc that can trade their light, accept no other shape.
-        """
-        count, size = walkers.points.shape
-        shares = self._mixture.shares(walkers.points)
-        chosen, normal = (
-            _choose(shares, self._rng.random(count)),
-            self._rng.standard_normal((count, size + 1)),
-        )
-        proposals = _displace(walkers.points, self._mixture.roots, chosen, normal, self._step_scale)
-        return walkers.step(proposals, _log_ratios(self._mixture.shares(proposals), shares, chosen))
-
-
-@kernel("i8[::1](f8[:, ::1], f8[::1])")
-def _choose(shares: Array, uniform: Array) -> Array:
-    chosen = np.zeros(len(uniform), np.int64)
-    for i, rest in enumerate(uniform):
-        while chosen[i] < len(shares) - 1 and rest >= shares[chosen[i], i]:
-            rest -= shares[chosen[i], i]
-            chosen[i] += 1
-    return chosen
-
-
-@kernel("f8[:, ::1](f8[:, ::1], f8[:, :, ::1], i8[::1], f8[:, ::1], f8)")
-def _displace(points: Array, roots: Array, chosen: Array, normal: Array, scale: float) -> Array:
-    """The last column of `normal` varies each step's length."""
-    moved = points.copy()
-    for i, member in enumerate(chosen):
-        length = scale * np.exp(0.5 * normal[i, -1])
-        for row in range(points.shape[1]):
-            for j in range(row + 1):
-                moved[i, row] += length * roots[member, row, j] * normal[i, j]
-    return moved
-
-
-@kernel("f8[::1](f8[:, ::1], f8[:, ::1], i8[::1])")
-def _log_ratios(back: Array, forth: Array, chosen: Array) -> Array:
-    ratios = np.empty(len(chosen))
-    for i, member in enumerate(chosen):
-        ratios[i] = np.log(back[member, i] / forth[member, i])
-    return ratios

@@ -11,7 +11,7 @@ from phi_core.report.pages import Exhibit
 from phi_core.report.style import model_title
 
 
-def headline(catalogue: pd.DataFrame, concern: pd.Series) -> dict[str, int]:
+def headline(catalogue: pd.DataFrame) -> dict[str, int]:
     return {
         "Targets": len(catalogue),
         "Fitted": int((catalogue["status"] == "ok").sum()),
@@ -20,7 +20,7 @@ def headline(catalogue: pd.DataFrame, concern: pd.Series) -> dict[str, int]:
         ),
         "Prefer bulge+disc": int((catalogue["preferred_model"] == "bulge_disc").sum()),
         "Have a shapelet class": int(catalogue["shapelet_class"].notna().sum()),
-        "Need a look": int((concern >= flags.NEEDS_A_LOOK).sum()),
+        "Need a look": int(catalogue["needs_a_look"].sum()),
     }
 
 

@@ -26,7 +26,7 @@ class Annuli:
 
     def __init__(self, result: "FitResult") -> None:
         self.best, mask = result.best_fit, Pixels.of(result.data).weight == 0
-        self.model = get_model(result.custom_model or result.model)
+        self.model = result.definition
         self.shape = max(self.model.components, key=lambda c: c.half_light_radius(self.best))
         self.centre = [self.best[name] for name in self.shape.centre]
         y, x = np.indices(mask.shape)

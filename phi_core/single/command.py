@@ -19,7 +19,6 @@ from phi_core.single.imfit import read_imfit
 from phi_core.single.preparation import Prepared, prepare
 from phi_core.single.request import NOISE_MAPS, Request, with_section
 from phi_core.single.translation import Translation, translate
-from phi_core.threads import one_thread
 
 _BOTH = ("sersic", "bulge_disc")
 
@@ -54,8 +53,7 @@ def _say(lines: Iterable[str]) -> str:
 
 def _fit(prepared: Prepared, model: Model, priors: PriorSpec, arguments: argparse.Namespace) -> FitResult:
     sky = "free" if arguments.fix_sky is None else arguments.fix_sky
-    with one_thread():
-        return fit_stamp(prepared.stamp, model, priors, sky, arguments.seed, prepared.centre)
+    return fit_stamp(prepared.stamp, model, priors, sky, arguments.seed, prepared.centre)
 
 
 def read_request(arguments: argparse.Namespace) -> Request:

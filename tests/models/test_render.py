@@ -116,3 +116,14 @@ def test_transposing_and_rescaling_commute_with_rendering(r_e, n, q, pa, decade)
 def test_bad_input_names_its_cause(change, cause):
     with pytest.raises(InputError, match=cause):
         render(**{"model": "sersic", "parameters": sersic(), "psf": STAR, "shape": (40, 40)} | change)
+
+
+def test_a_disc_in_closed_form_joins_the_tabulated_profiles():
+    exact, near = (render("sersic", sersic(n=n), psf=STAR, shape=(41, 44)) for n in (1, 1 + 1e-7))
+    assert abs(exact - near).max() < 2e-6 * exact.max()
+
+
+def test_an_image_made_in_strips_holds_the_same_galaxy():
+    small = render("sersic", sersic(), psf=STAR, shape=(41, 44))
+    large = render("sersic", sersic(x0=420.3, y0=318.6), psf=STAR, shape=(650, 700))
+    assert abs(large[300:341, 400:444] - small).max() < 1e-4 * small.max()

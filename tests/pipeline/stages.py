@@ -4,7 +4,7 @@ from importlib import import_module
 
 from phi_core.atomic import write_text
 from phi_core.pipeline import layout
-from phi_core.pipeline.config import load_config
+from phi_core.pipeline.control.settings import load_config
 from phi_core.pipeline.job import Job
 from phi_core.pipeline.registry import STAMP_RULES
 from phi_core.pipeline.storage.items import read_items

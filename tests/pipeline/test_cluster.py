@@ -49,6 +49,14 @@ def test_galaxies_that_kill_hang_or_hoard_get_a_status_and_the_others_finish(tmp
     assert statuses == expected | dict.fromkeys(innocent, "ok")
 
 
+def test_a_killer_costs_the_quick_items_that_share_its_task_nothing(tmp_path):
+    innocent = [f"{letter}{number}" for letter in "az" for number in range(400)]
+    job = toy_job(tmp_path, ["killer", *innocent])
+    run_stage(job, job.items(), misbehave, over=dask_map)
+    statuses = read_results(tmp_path, "fit").set_index("id")["status"].to_dict()
+    assert statuses == {"killer": "crashed"} | dict.fromkeys(innocent, "ok")
+
+
 def test_a_local_cluster_is_private_and_has_one_thread_a_worker(tmp_path):
     job = toy_job(tmp_path, "a")
     run_stage(job, job.items(), surroundings, over=dask_map)

@@ -10,7 +10,8 @@ from hypothesis import strategies as st
 from phi_core.errors import InputError
 from phi_core.pipeline import config_docs
 from phi_core.pipeline.batches import assign_batches
-from phi_core.pipeline.config import Config, load_config, read_config_file
+from phi_core.pipeline.config import Config
+from phi_core.pipeline.control.settings import load_config, read_config_file
 from phi_core.pipeline.registry import RULES, rule_settings
 
 ROOT = Path(__file__).parents[2]

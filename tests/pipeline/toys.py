@@ -4,7 +4,7 @@ import pandas as pd
 
 from phi_core.atomic import write_text
 from phi_core.pipeline import layout
-from phi_core.pipeline.config import load_config
+from phi_core.pipeline.control.settings import load_config
 from phi_core.pipeline.job import Job
 from phi_core.pipeline.storage.tables import write_table
 

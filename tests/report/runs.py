@@ -5,7 +5,7 @@ from unittest.mock import patch
 
 from phi_core.atomic import write_text
 from phi_core.pipeline import layout
-from phi_core.pipeline.config import load_config
+from phi_core.pipeline.control.settings import load_config
 from phi_core.pipeline.job import Job
 from phi_core.pipeline.registry import DASK_RULES, RULES, STAMP_RULES
 from phi_core.pipeline.storage.stage import serial_map

@@ -12,7 +12,7 @@ import pytest
 from astropy.io import fits
 
 import phi_core
-from phi_core.pipeline.config import read_config_file
+from phi_core.pipeline.control.settings import read_config_file
 from tests.report.runs import run_rules
 from tests.sdss.servers import Server
 

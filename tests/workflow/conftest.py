@@ -5,7 +5,7 @@ import pytest
 from filelock import FileLock
 
 from phi_core.pipeline import layout
-from phi_core.pipeline.config import load_config
+from phi_core.pipeline.control.settings import load_config
 from phi_core.pipeline.job import Job
 from phi_core.pipeline.rules import simulate
 from tests.workflow.runs import Run

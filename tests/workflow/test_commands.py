@@ -77,6 +77,7 @@ def test_a_galaxy_that_fails_costs_only_its_own_row(finished, undisturbed, tmp_p
     assert "1 no_frame in fetch (lost)" in phi("status", run.out).stdout
     catalogue = run.catalogue()
     assert [status == "ok" for status in catalogue["status"]] == [False, True, True, True]
+    assert catalogue["needs_a_look"][0] and f"need a look: {sum(catalogue['needs_a_look'])}\n" in printed
     assert list(catalogue["sersic_n"][1:]) == list(undisturbed.catalogue()["sersic_n"])
 
 

@@ -12,9 +12,9 @@ from typing import TYPE_CHECKING, Any
 from phi_core.atomic import write_text
 from phi_core.errors import InputError
 from phi_core.pipeline import layout
-from phi_core.pipeline.config import gather_settings, load_config
 from phi_core.pipeline.control.locks import run_lock
 from phi_core.pipeline.control.plan import Plan, make_plan, shared_plan
+from phi_core.pipeline.control.settings import gather_settings, load_config
 from phi_core.pipeline.control.staleness import stale_outputs
 from phi_core.pipeline.control.status import summarise
 

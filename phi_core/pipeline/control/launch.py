@@ -7,10 +7,10 @@ from snakemake import cli
 from snakemake.exceptions import CliException
 
 from phi_core.errors import InputError
-from phi_core.pipeline.config import gather_settings
 from phi_core.pipeline.control.driver import LAUNCHED
 from phi_core.pipeline.control.plan import make_plan
 from phi_core.pipeline.control.resources import PROFILES, SNAKEFILE
+from phi_core.pipeline.control.settings import gather_settings
 
 
 def launch(settings: dict[str, str], flags: list[str]) -> int:

@@ -12,7 +12,8 @@ import pandas as pd
 from phi_core.errors import InputError
 from phi_core.pipeline import layout
 from phi_core.pipeline.batches import FIELD, QUERY_BATCHES, assign_batches
-from phi_core.pipeline.config import Config, load_config, read_run_config
+from phi_core.pipeline.config import Config, read_run_config
+from phi_core.pipeline.control.settings import load_config
 from phi_core.pipeline.inputs.known_types import types_column
 from phi_core.pipeline.registry import DASK_RULES, STAMP_RULES, rule_settings
 from phi_core.pipeline.storage.hashing import code_hash, digest

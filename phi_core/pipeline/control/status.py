@@ -3,11 +3,13 @@
 import json
 import re
 from collections import Counter
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 import pandas as pd
 
+from phi_core.errors import InputError
 from phi_core.pipeline import layout
 from phi_core.pipeline.config import read_run_config
 from phi_core.pipeline.control.locks import RUN, is_held
@@ -85,9 +87,16 @@ def summarise(out: Path, finished: bool) -> Summary:
     if finished and (failures["status"] == UNAVAILABLE).any():
         lines.append("Run the same command again to retry those that were unavailable.")
     if finished and not waiting:
-        products = {"Catalogue": out / layout.CATALOGUE_FITS, "Report": out / layout.REPORT}
-        lines += [f"{name}: {path}" for name, path in products.items() if path.exists()]
+        lines += _products(out)
     return Summary(lines, all_failed=len(failures) == len(sample))
+
+
+def _products(out: Path) -> list[str]:
+    lines = []
+    with suppress(InputError):  # the run stopped short of the catalogue
+        doubtful = read_table(out / layout.CATALOGUE_PARQUET, ["needs_a_look"])["needs_a_look"]
+        lines += [f"Galaxies that need a look: {doubtful.sum()}", f"Catalogue: {out / layout.CATALOGUE_FITS}"]
+    return lines + [f"Report: {out / layout.REPORT}"] * (out / layout.REPORT).exists()
 
 
 def _causes(failures: pd.DataFrame) -> list[str]:

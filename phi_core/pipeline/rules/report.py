@@ -58,7 +58,7 @@ def run(job: Job) -> None:
     _prune(folder, shelf, list(pages.values()))
     context = {
         "title": f"PHI report: {job.out.name}, band {job.config.band}",
-        "headline": overview.headline(catalogue, concern),
+        "headline": overview.headline(catalogue),
         "provenance": json.dumps(job.provenance(), indent=2),
     }
     shelf.write(layout.REPORT.name, render("index.html", sections, gallery=pages, **context))
