@@ -33,7 +33,7 @@ lint: $(INSTALLED)
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-validate: $(INSTALLED) ## the checks of docs/validation.md; about 40 minutes
+validate: $(INSTALLED) ## the checks of docs/validation.md; about 20 minutes
 	$(BIN)/python -m benchmarks.render_accuracy 200
 	$(BIN)/python -m benchmarks.calibration sersic 300
 	$(BIN)/python -m benchmarks.calibration bulge_disc 300
@@ -43,10 +43,14 @@ validate: $(INSTALLED) ## the checks of docs/validation.md; about 40 minutes
 	$(BIN)/python -m benchmarks.exact_chain
 	$(BIN)/python -m benchmarks.two_surveys
 	$(BIN)/python -m benchmarks.model_choice
+	$(BIN)/python -m benchmarks.stamps
+	$(BIN)/python -m benchmarks.injection
 
 bench: $(INSTALLED) ## timings; about an hour on 2 cores
 	$(BIN)/python -m benchmarks.fit_speed
 	$(BIN)/python -m benchmarks.shapelet_speed
+	$(BIN)/python -m benchmarks.frames
+	$(BIN)/python -m benchmarks.extra_bands
 	$(BIN)/python -m benchmarks.dry_run
 	$(BIN)/python -m benchmarks.throughput
 	$(BIN)/python -m benchmarks.survey
