@@ -12,9 +12,8 @@ def main(count: int) -> None:
         settings = ["--config", f"simulate={{galaxies: {count}}}", "extra_bands=[g,i]"]
         measure(PHI, "run", "--cores", 1, "--until", "bands", *settings, cwd=Path(name))
         fits, bands = (science_seconds(Path(name, "out"), rule) / count for rule in ("fit", "bands"))
-    print(
-        f"CPU-s a galaxy, for both models: {fits:.3f} to fit, {bands / 2:.3f} an extra band ({bands / 2 / fits:.0%})"
-    )
+    each = bands / 2
+    print(f"CPU-s a galaxy, for both models: {fits:.3f} to fit, {each:.3f} an extra band ({each / fits:.0%})")
 
 
 if __name__ == "__main__":

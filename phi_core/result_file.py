@@ -10,14 +10,14 @@ from typing import Any
 import numpy as np
 import xarray as xr
 import zarr
-from zarr.codecs import BloscCodec
-from zarr.storage import LocalStore, MemoryStore, ZipStore
+from zarr.storage import LocalStore, ZipStore
 
 from phi_core.arrays import Array
 from phi_core.atomic import atomic, atomic_folder
 from phi_core.errors import InputError
 from phi_core.imaging.stamp import Stamp
 from phi_core.models.psf import GaussianPsf, ImagePsf, MoffatPsf, as_psf
+from phi_core.zarr_files import zarr_files
 
 FORMAT_VERSION = 1
 _ANALYTIC_PSFS = {"GaussianPsf": GaussianPsf, "MoffatPsf": MoffatPsf}
@@ -26,7 +26,8 @@ _ANALYTIC_PSFS = {"GaussianPsf": GaussianPsf, "MoffatPsf": MoffatPsf}
 def write(path: Path, groups: dict[str, xr.Dataset], facts: dict[str, Any], stamp: Stamp | None) -> None:
     if path.is_dir() and any(path.iterdir()) and not (path / "posterior" / "zarr.json").exists():
         raise InputError(f"{path} is a folder that holds something other than a fit: choose another name")
-    files = _files(groups | ({} if stamp is None else {"constant_data": _stamp_dataset(stamp)}), facts)
+    groups = groups | ({} if stamp is None else {"constant_data": _stamp_dataset(stamp)})
+    files = zarr_files(groups, {"format_version": FORMAT_VERSION, "facts": facts})
     if path.suffix == ".zip":
         with atomic(path) as temporary, zipfile.ZipFile(temporary, "w") as archive:
             for name, content in sorted(files.items()):
@@ -36,41 +37,6 @@ def write(path: Path, groups: dict[str, xr.Dataset], facts: dict[str, Any], stam
         for name, content in files.items():
             (folder / name).parent.mkdir(parents=True, exist_ok=True)
             (folder / name).write_bytes(content)
-
-
-def _files(groups: dict[str, xr.Dataset], facts: dict[str, Any]) -> dict[str, bytes]:
-    """Through Zarr itself, which takes half as long as through xarray."""
-    files: dict[str, Any] = {}
-    root = zarr.create_group(
-        MemoryStore(files), attributes={"format_version": FORMAT_VERSION, "facts": facts}
-    )
-    for group_name, dataset in groups.items():
-        labels = [name for name in dataset.coords if name not in dataset.dims]
-        group = root.create_group(group_name, attributes=dataset.attrs)
-        for name, variable in dataset.variables.items():
-            values = _narrowest(variable.values)
-            group.create_array(
-                str(name),
-                data=values,
-                chunks=values.shape,
-                fill_value=np.nan if values.dtype.kind == "f" else None,
-                compressors=BloscCodec(cname="zstd", shuffle="shuffle"),
-                config={"write_empty_chunks": True},
-                dimension_names=map(str, variable.dims),
-                attributes={"coordinates": " ".join(map(str, labels))}
-                if labels and name in dataset
-                else None,
-            )
-    return {name: content.to_bytes() for name, content in files.items()}
-
-
-def _narrowest(values: Array) -> Array:
-    """Single precision wherever that loses nothing, and text in Zarr's own type."""
-    if values.dtype.kind == "f":
-        with np.errstate(over="ignore"):
-            single = values.astype(np.float32)
-        return single if np.array_equal(single, values, equal_nan=True) else values
-    return values.astype(np.dtypes.StringDType()) if values.dtype.kind == "O" else values
 
 
 def read(path: Path) -> tuple[dict[str, xr.Dataset], dict[str, Any], Stamp | None]:

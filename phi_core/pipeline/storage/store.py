@@ -29,7 +29,10 @@ Product = dict[str, Any]  # name -> array or JSON value
 OK = "ok"
 UNAVAILABLE = "unavailable"  # the only status that makes the next run try again unprompted
 
-_CODEC = Blosc("zstd", clevel=2, typesize=4)  # shuffled as float32, which most arrays are
+# Shuffling the bytes of float32 suits smooth maps, but hides the repeated values of an image in counts.
+_CODECS = [
+    Blosc("zstd", 2, shuffle, blocksize=2**20, typesize=4) for shuffle in (Blosc.SHUFFLE, Blosc.NOSHUFFLE)
+]
 _OWN_FOLDERS = tuple(f"{folder}/" for folder in (layout.STORE, layout.DOWNLOADS, layout.MOCK_ARCHIVE))
 
 
@@ -81,7 +84,7 @@ def encode(product: Product, out: Path, key: str, rule: str) -> Result:
     if not arrays:
         return Result(record, values)
     np.savez(buffer := io.BytesIO(), allow_pickle=False, **arrays)
-    return Result(record, values, _CODEC.encode(buffer.getvalue()))
+    return Result(record, values, min((codec.encode(buffer.getvalue()) for codec in _CODECS), key=len))
 
 
 def _fingerprints(out: Path, paths: list[Path | str]) -> str:
@@ -148,7 +151,7 @@ def read_product(pack: Path, key: str) -> Product:
     product = dict(read_values(pack)[key])
     with _opened(pack) as archive:
         if f"{key}.blosc" in archive.namelist():
-            product.update(np.load(io.BytesIO(_CODEC.decode(archive.read(f"{key}.blosc")))))
+            product.update(np.load(io.BytesIO(Blosc().decode(archive.read(f"{key}.blosc")))))
     return product
 
 

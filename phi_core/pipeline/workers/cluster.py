@@ -33,6 +33,9 @@ _LARGEST_CHUNK = 50
 _DASK_SETTINGS = {
     "distributed.deploy.lost-worker-timeout": "1 day",  # or a slow restart costs a worker its SLURM job
     "distributed.scheduler.allowed-failures": 1,
+    # Every process would otherwise wake fifty times a second to look at itself.
+    "distributed.admin.tick.interval": "1s",
+    "distributed.admin.system-monitor.interval": "5s",
     "distributed.admin.system-monitor.gil.enabled": False,
 }
 
