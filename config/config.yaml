@@ -15,7 +15,7 @@
 ## Seed of the run. A galaxy's own seed comes from this and its id.
 # seed: 0
 ## Number of jobs into which each stamp rule divides the fields. It changes no result. By default from 1 for a
-## few dozen targets to 256 for 700,000, and 16 for a query.
+## few dozen targets to 128 for 700,000, and 16 for a query.
 # batches: null
 ## By id, one galaxy's own `mask`, `auto_mask`, `psf`, `stamp_size` or `priors`.
 # overrides: {}

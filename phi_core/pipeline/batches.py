@@ -28,5 +28,5 @@ def assign_batches(targets: pd.DataFrame, batches: int | None) -> pd.Series:
 
 
 def _suitable(targets: int) -> int:
-    """Every job costs seconds of start-up and a place in a queue, so jobs grow in both size and number."""
-    return 2 ** max(0, int(math.log2(math.sqrt(targets + 1) / 3)))
+    """Every job costs a second of start-up and a place in a queue, so jobs grow in both size and number."""
+    return 2 ** int(math.log2(1 + math.sqrt(targets) / 6))

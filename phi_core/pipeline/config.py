@@ -269,7 +269,7 @@ class Config(Section):
         ge=1,
         le=4096,
         description="Number of jobs into which each stamp rule divides the fields. It changes no result. By "
-        "default from 1 for a few dozen targets to 256 for 700,000, and 16 for a query.",
+        "default from 1 for a few dozen targets to 128 for 700,000, and 16 for a query.",
     )
 
     cosmology: Cosmology = Field(default_factory=Cosmology)

@@ -78,7 +78,7 @@ def test_batches_are_even():
     assert assign_batches(table, 16).value_counts().between(70, 130).all()
 
 
-@pytest.mark.parametrize(("targets", "batches"), [(24, 1), (37, 2), (1000, 8), (100_000, 64)])
+@pytest.mark.parametrize(("targets", "batches"), [(24, 1), (37, 2), (1000, 4), (100_000, 32)])
 def test_the_number_of_batches_suits_the_sample(targets, batches):
     table = pd.DataFrame({"run": 756, "camcol": 1, "field": range(targets)})
     assert assign_batches(table, None).nunique() == batches

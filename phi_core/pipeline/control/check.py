@@ -14,7 +14,7 @@ from phi_core.sdss.field import Field
 
 # Typical costs.
 _MEGABYTES = (3.4, 0.5, 0.15)  # of a frame, a psField and an fpM
-_CPU_SECONDS_A_FRAME, _CPU_SECONDS_A_GALAXY, _STORED_MEGABYTES_A_GALAXY = 1.0, 2.0, 0.2
+_CPU_SECONDS_A_FRAME, _CPU_SECONDS_A_GALAXY, _STORED_MEGABYTES_A_GALAXY = 0.3, 1.2, 0.2
 _EXAMPLES = 5
 
 
