@@ -26,8 +26,9 @@ def run(job: Job) -> None:
     sample = read_sample(job.out).set_index("id")
     catalogue = assemble(sample, fits, others, config.bands, Cosmology(**dict(config.cosmology)))
     del fits, others
-    doubtful = flags.concern(catalogue) >= flags.NEEDS_A_LOOK
-    catalogue.insert(list(catalogue).index("flags") + 1, "needs_a_look", doubtful)
+    doubtful = (flags.concern(catalogue) >= flags.NEEDS_A_LOOK).rename("needs_a_look")
+    place = list(catalogue).index("flags") + 1
+    catalogue = pd.concat([catalogue.iloc[:, :place], doubtful, catalogue.iloc[:, place:]], axis=1)
     with atomic(job.out / layout.CATALOGUE_FITS) as temporary:
         to_fits(catalogue, shapelet_units(config, catalogue), job.provenance()).writeto(temporary)
     write_table(job.out / layout.CATALOGUE_PARQUET, catalogue, job.provenance())
