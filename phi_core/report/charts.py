@@ -148,6 +148,7 @@ def plot_counts(table: pd.DataFrame, column: str, by: str | None = None) -> Figu
         axes.bar(range(len(values)), counts, 0.7, below, color=colour, edgecolor="white", label=name)
         below += counts
     axes.yaxis.set_major_locator(MaxNLocator(5, integer=True))
+    axes.set_ylim(0, 1.05 * below.max(initial=1))
     _name_ticks(axes, [name_of(value) for value in values])
     label(axes, column, "Galaxies")
     legend(axes, by or "", axes)

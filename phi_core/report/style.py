@@ -28,7 +28,8 @@ BLUE, VERMILION, GREEN, ORANGE, PURPLE, SKY_BLUE = (
     "#56B4E9",
 )
 GREY = "#777777"
-COLOURS = (BLUE, VERMILION, GREEN, ORANGE, PURPLE, SKY_BLUE, "#000000")
+_MORE = ("#882255", "#999933", "#332288", "#BBBBBB", "#DDCC77")  # Paul Tol's, for a dozen classes
+COLOURS = (BLUE, VERMILION, GREEN, ORANGE, PURPLE, SKY_BLUE, "#000000", *_MORE)
 FONT_SIZE = 9
 LEGEND = 1.3  # inches
 
@@ -89,6 +90,8 @@ def legend(axes: Axes, title: str = "", beside: Axes | None = None) -> None:
     size = FONT_SIZE - 2
     heading = describe_in_fit(title).label
     key = (beside or axes).legend(handles, names, title=heading, fontsize=size, title_fontsize=size, **place)
+    for line in key.get_lines():
+        line.set_markersize(5)  # the points of a large sample are too small to show their colour
     for text in (*key.get_texts(), key.get_title()):
         text.set_parse_math(False)
 
