@@ -1,4 +1,5 @@
 # One job for each band and batch of fields.
+# Earlier rules go first, so that no core waits at the end while another runs a batch's whole chain.
 
 
 def fitted_band(rule):
@@ -19,6 +20,7 @@ rule cutouts:
         layout.LOGS / "cutouts/{band}-{batch}.log",
     params:
         *PLAN.params("cutouts"),
+    priority: 3
     resources:
         **one_batch(seconds_each=5),
     shell:
@@ -35,6 +37,7 @@ rule psf:
         layout.LOGS / "psf/{band}-{batch}.log",
     params:
         *PLAN.params("psf"),
+    priority: 2
     resources:
         **one_batch(seconds_each=1),
     shell:
@@ -53,6 +56,7 @@ rule segmentation:
         layout.LOGS / "segmentation/{band}-{batch}.log",
     params:
         *PLAN.params("segmentation"),
+    priority: 1
     resources:
         **one_batch(seconds_each=1),
     shell:
